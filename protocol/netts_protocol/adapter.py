@@ -5,6 +5,9 @@ An adapter is a class. Its constructor takes a `Setup`, `predict` takes a `Batch
 The optional attributes `parameter_count`, `dtype` and `lookback` go into the hello. Where a task
 fixes no context, `lookback` is how many of the latest steps the adapter is sent; None is all.
 Without the attribute, it is the parameter `lookback`, else the task's usual one.
+
+The optional attribute `resolved_params` is a dict of the parameters that the adapter settled for
+itself, such as the implementation that really runs. They replace the given ones in the hello.
 """
 
 from collections.abc import Sequence

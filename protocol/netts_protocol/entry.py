@@ -35,7 +35,7 @@ class Served:
             "protocol": VERSION,
             "versions": {"python": platform.python_version(), **versions},
             "capabilities": asdict(self._capabilities),
-            "params": self._setup.params,
+            "params": self._setup.params | getattr(self._adapter, "resolved_params", {}),
             "parameter_count": int(getattr(self._adapter, "parameter_count", 0)),
             "lookback": getattr(self._adapter, "lookback", usual),
             "device": self._setup.device,
