@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from pyarrow import csv
-from torch_linear import Linear
 
 from netts_protocol import Batch, Setup, Task
 from netts_protocol.contexts import encode_contexts
 from netts_protocol.entry import Entry
+from netts_protocol.toolkit.torch_linear import Linear
 
 CORES = len(os.sched_getaffinity(0))
 SHAPES = {"h_168_24": "1_hour", "m_288_144": "10_minutes"}

@@ -11,9 +11,9 @@ from chronos_checkpoint import Checkpoint
 from chronos_univariate import Univariate
 from numpy.typing import NDArray
 from torch import Tensor
-from torch_linear import replace_linears
 
 from netts_protocol import Batch, Forecast, Setup
+from netts_protocol.toolkit.torch_linear import replace_linears
 
 Rows = NDArray[np.intp]
 

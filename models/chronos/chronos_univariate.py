@@ -8,10 +8,10 @@ import torch
 from chronos_checkpoint import Checkpoint
 from torch import Tensor
 from torch.nn import functional
-from torch_linear import Linear
-from torch_passes import in_passes
 
 from netts_protocol import Setup
+from netts_protocol.toolkit.torch_linear import Linear
+from netts_protocol.toolkit.torch_passes import in_passes
 
 _SLAB = 64
 _FLAT_SCALE = 1e-5  # the library's scale for a constant context

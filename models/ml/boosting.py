@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import xgboost
-from fitting import within
 from lagged import Lagged, Predictor
 from tree_sum import Tree, TreeSum
 
 from netts_protocol import Setup, Values
+from netts_protocol.toolkit.parameters import within
 
 
 class XGBoost(Lagged):

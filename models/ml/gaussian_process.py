@@ -5,11 +5,11 @@ from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
-from fitting import within
 from grids import candidates
 from lagged import Lagged, Predictor
 
 from netts_protocol import Setup, Values
+from netts_protocol.toolkit.parameters import within
 
 
 @dataclass(frozen=True)

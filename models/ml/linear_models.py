@@ -4,9 +4,9 @@ from functools import partial
 
 from grids import candidates
 from lagged import Lagged
-from least_squares import LeastSquares
 
 from netts_protocol import Setup, Values
+from netts_protocol.toolkit.least_squares import LeastSquares
 
 
 class _Linear(Lagged):

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from fitting import centre_and_scale, fallback, fixed_lookback
-from worker_pool import map_on_cores
 
 from netts_protocol import Batch, Forecast, History, Setup, Values
+from netts_protocol.toolkit.naive import seasonal_naive
+from netts_protocol.toolkit.parameters import fixed_lookback
+from netts_protocol.toolkit.scaling import centre_and_scale
+from netts_protocol.toolkit.worker_pool import map_on_cores
 
 # From (channels, lookback) to (channels, horizon).
 Forecaster = Callable[[Values], Values]
@@ -55,7 +57,7 @@ class PerSeries(ABC):
 
     def predict(self, batch: Batch) -> Forecast:
         windows = _with_channels(batch.values)[..., -self.lookback :]
-        point = fallback(self.setup.task, _with_channels(batch.values))
+        point = seasonal_naive(self.setup.task, _with_channels(batch.values))
         status = ["fallback"] * len(windows)
         for row, key in enumerate(batch.series.tolist()):
             if (fitted := self._fitted.get(key)) and windows.shape[-1] == self.lookback:

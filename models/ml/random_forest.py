@@ -3,12 +3,12 @@
 from functools import partial
 from typing import Any
 
-from fitting import within
 from lagged import Lagged, Predictor
 from sklearn.ensemble import RandomForestRegressor
 from tree_sum import Tree, TreeSum
 
 from netts_protocol import Setup, Values
+from netts_protocol.toolkit.parameters import within
 
 
 class RandomForest(Lagged):

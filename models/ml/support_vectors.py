@@ -4,15 +4,15 @@ import warnings
 from functools import partial
 
 import numpy as np
-from fitting import within
 from grids import candidates
 from lagged import Lagged
-from least_squares import Affine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVR
-from worker_pool import map_on_cores
 
 from netts_protocol import Setup, Values
+from netts_protocol.toolkit.least_squares import Affine
+from netts_protocol.toolkit.parameters import within
+from netts_protocol.toolkit.worker_pool import map_on_cores
 
 
 class Lsvr(Lagged):

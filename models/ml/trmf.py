@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from fitting import within
 from numpy.lib.stride_tricks import sliding_window_view
 from per_series import Forecaster, PerSeries
 from scipy.linalg import solve
 from scipy.sparse.linalg import LinearOperator, cg
 
 from netts_protocol import ParameterError, Setup, Unsupported, Values
+from netts_protocol.toolkit.parameters import within
 
 SHRINKAGE = 1e-3
 _FEWEST_DEFAULT_LAGS = 8

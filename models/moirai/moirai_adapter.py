@@ -6,10 +6,10 @@ from pathlib import Path
 
 import torch
 from moirai_network import decode, load_network
-from torch_linear import replace_linears
-from torch_passes import in_passes
 
 from netts_protocol import Batch, Forecast, Setup, Unsupported
+from netts_protocol.toolkit.torch_linear import replace_linears
+from netts_protocol.toolkit.torch_passes import in_passes
 
 
 class Moirai:

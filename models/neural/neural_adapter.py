@@ -9,12 +9,13 @@ import neural_parameters
 import numpy as np
 import torch
 from cpu_layers import speed_up
-from fitting import fallback, fixed_lookback
 from networks.parts import Network, Shape
 from neural_training import Recipe, train
 from neural_windows import Scaler, Times, Windows, calendar
 
 from netts_protocol import Batch, Forecast, History, Setup, Unsupported, Values
+from netts_protocol.toolkit.naive import seasonal_naive
+from netts_protocol.toolkit.parameters import fixed_lookback
 
 # Named, so that a model imports only its own library.
 _NETWORKS = {
@@ -120,7 +121,7 @@ class Neural:
         return _Fitted(network, scaler)
 
     def predict(self, batch: Batch) -> Forecast:
-        point = fallback(self.setup.task, batch.values)
+        point = seasonal_naive(self.setup.task, batch.values)
         status = ["fallback"] * len(point)
         pasts = batch.values[..., -self.lookback :]
         times = np.hstack([batch.times[:, -self.lookback :], batch.future_times[:, self.lead :]])

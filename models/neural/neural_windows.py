@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from fitting import centre_and_scale
 from numpy.typing import NDArray
 from torch import Tensor
 
 from netts_protocol import Values
+from netts_protocol.toolkit.scaling import centre_and_scale
 
 Times = NDArray[np.datetime64]
 # A channel that was flat in training could otherwise scale past what float32 can square.

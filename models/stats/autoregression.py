@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from fitting import centre_and_scale, fallback, fixed_lookback
-from least_squares import Affine, LeastSquares
 from numpy.lib.stride_tricks import sliding_window_view
-from worker_pool import map_on_cores
 
 from netts_protocol import Batch, Forecast, History, Setup, Unsupported, Values
+from netts_protocol.toolkit.least_squares import Affine, LeastSquares
+from netts_protocol.toolkit.naive import seasonal_naive
+from netts_protocol.toolkit.parameters import fixed_lookback
+from netts_protocol.toolkit.scaling import centre_and_scale
+from netts_protocol.toolkit.worker_pool import map_on_cores
 
 MOST_VALUES = 200_000_000
 
@@ -79,7 +81,7 @@ class _Autoregression:
                 point[:] = fitted.forecast(window[-self.lookback :], steps)
         finite = np.isfinite(points).all(axis=(1, 2))
         for row in np.flatnonzero(~finite):
-            points[row].T[:] = fallback(self._task, windows[row].T)
+            points[row].T[:] = seasonal_naive(self._task, windows[row].T)
         point = points.swapaxes(1, 2).reshape(*batch.values.shape[:-1], -1)
         return Forecast(point, status=np.where(finite, "ok", "fallback").tolist())
 

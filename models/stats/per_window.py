@@ -6,11 +6,11 @@ from functools import partial
 from statistics import NormalDist
 
 import numpy as np
-from fitting import fallback
 from numpy.typing import NDArray
-from worker_pool import start_workers
 
 from netts_protocol import Batch, Forecast, Setup, Task, Values
+from netts_protocol.toolkit.naive import seasonal_naive
+from netts_protocol.toolkit.worker_pool import start_workers
 
 
 class FitError(Exception):
@@ -84,4 +84,4 @@ def seasonal_walk(task: Task, values: Values) -> Prediction:
     changes = filled[lag:] - filled[:-lag]
     deviation = np.hypot.reduce(changes, initial=0.0) / np.sqrt(max(1, len(changes)))
     seasons_ahead = np.arange(task.horizon) // season
-    return gaussian(task, fallback(task, filled), deviation * np.sqrt(seasons_ahead + 1))
+    return gaussian(task, seasonal_naive(task, filled), deviation * np.sqrt(seasons_ahead + 1))

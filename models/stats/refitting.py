@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from fitting import chosen_lookback, fallback
 from numpy.typing import NDArray
 from per_window import FitError
-from worker_pool import start_workers
 
 from netts_protocol import Batch, Forecast, ParameterError, Setup, Values
+from netts_protocol.toolkit.naive import seasonal_naive
+from netts_protocol.toolkit.parameters import chosen_lookback
+from netts_protocol.toolkit.worker_pool import start_workers
 
 # From the values that it was fitted to, with any later ones, and a horizon to a forecast.
 Forecaster = Callable[[Values, int], Values]
@@ -49,7 +50,7 @@ class Refitting:
             if fitted:
                 self._fits[key] = replace(self._fits[key], forecaster=fitted)
             status.append("fallback" if point is None else "ok")
-            points.append(fallback(self._task, values) if point is None else point)
+            points.append(seasonal_naive(self._task, values) if point is None else point)
         return Forecast(np.array(points), status=status)
 
     def _job(

@@ -10,10 +10,10 @@ from timesfm.torch.util import revin
 from timesfm_network import MEDIAN, Network
 from torch import Tensor
 from torch.nn import functional
-from torch_passes import in_passes
 
 from netts_protocol import Batch, Forecast, Setup, Unsupported, Values
 from netts_protocol.messages import DECILES
+from netts_protocol.toolkit.torch_passes import in_passes
 
 # The library scales a context together with its padding. That decides which patches count as flat
 # beside a huge spike, so we scale with the padding of the published runs, and then drop it.

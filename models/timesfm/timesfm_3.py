@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from timesfm3 import TimesFM3Forecaster
-from torch_linear import replace_linears
 
 from netts_protocol import Batch, Forecast, ParameterError, Setup, Unsupported
+from netts_protocol.toolkit.torch_linear import replace_linears
 
 # One pass gets at most this many values and windows, which bounds its memory.
 _VALUES, _WINDOWS = 2**17, 64

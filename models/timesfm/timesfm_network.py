@@ -11,9 +11,9 @@ from timesfm.torch.util import revin, update_running_stats
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
-from torch_linear import replace_linears
 
 from netts_protocol import ParameterError
+from netts_protocol.toolkit.torch_linear import replace_linears
 
 MEDIAN = 4  # among the deciles
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import tiny_checkpoint
 import torch
-import torch_passes
 from chronos import Chronos2Pipeline, Chronos3Pipeline, ChronosBoltPipeline
 
 from netts_protocol import Batch, ParameterError, Setup, Task, Unsupported
 from netts_protocol.messages import DECILES
+from netts_protocol.toolkit import torch_passes
 
 pytestmark = pytest.mark.filterwarnings("ignore:We recommend keeping prediction length")
 MODELS = {

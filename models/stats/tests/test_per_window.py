@@ -10,9 +10,9 @@ from per_window import FitError, PerWindow, gaussian
 from prophet_adapter import Prophet
 from sarima import Sarima
 from threadpoolctl import threadpool_info, threadpool_limits
-from worker_pool import start_workers
 
 from netts_protocol import Task
+from netts_protocol.toolkit.worker_pool import start_workers
 
 both_models = pytest.mark.parametrize(("name", "model"), [("sarima", Sarima), ("prophet", Prophet)])
 
@@ -75,7 +75,8 @@ def test_workers_have_one_blas_thread():
 
 def test_workers_die_with_a_killed_parent():
     program = (
-        "import time, worker_pool; pool = worker_pool.start_workers(3);"
+        "import time; from netts_protocol.toolkit.worker_pool import start_workers;"
+        "pool = start_workers(3);"
         "pool.submit(time.sleep, 20); print('started', flush=True); time.sleep(20)"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import timesfm_2
 import torch
-import torch_passes
 from safetensors.torch import save_file
 from timesfm import ForecastConfig, TimesFM_2p5_200M_torch
 from timesfm.timesfm_2p5.timesfm_2p5_torch import TimesFM_2p5_200M_torch_module as Module
 
 from netts_protocol import Batch, ParameterError, Setup, Task, Unsupported
 from netts_protocol.messages import DECILES
+from netts_protocol.toolkit import torch_passes
 
 
 @pytest.fixture

@@ -1,1 +1,0 @@
-../shared/worker_pool.py

@@ -1,1 +1,0 @@
-../shared/least_squares.py
