@@ -57,6 +57,7 @@ class Model:
     on_request: bool = False
     suites: list[str] | None = None
     shard_series: int | None = None
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,8 @@ def _model(name: str, defaults: dict[str, Any], own: dict[str, Any]) -> Model:
     keys = defaults | own | {"params": shared | params}
     if keys.get("shard_series", 1) not in range(1, 1 << 20):
         raise ValueError(f"the shard_series of {name} is not a positive whole number")
+    if not isinstance(keys.get("note", ""), str):
+        raise ValueError(f"the note of {name} is not text")
     abilities = {ability.name for ability in fields(Capabilities)}
     others = {key: value for key, value in keys.items() if key not in abilities}
     others["weights"] = tuple(Weights(**option) for option in keys.get("weights", []))

@@ -18,7 +18,12 @@ def test_a_model_takes_the_defaults_that_it_does_not_set():
     assert (own.capabilities.fit, own.params) == (False, {"depth": 1, "width": 3, "rate": 0.5})
 
 
-@pytest.mark.parametrize("defaults", ["3", "{ params = 3 }", "{ colour = 3 }"])
+def test_a_model_may_have_a_note():
+    text = SHARED + '[models.plain]\n[models.noted]\nnote = "unchecked"'
+    assert [model.note for model in parse_manifest(text).models.values()] == ["", "unchecked"]
+
+
+@pytest.mark.parametrize("defaults", ["3", "{ params = 3 }", "{ colour = 3 }", "{ note = 3 }"])
 def test_bad_defaults_are_refused(defaults):
     with pytest.raises(ManifestError, match=r"docs/protocol\.md lists"):
         parse_manifest(f'defaults = {defaults}\n[models.one]\nadapter = "a:B"')
