@@ -12,9 +12,10 @@ from harness.data.cesnet import cache, dataset
 from harness.data.cesnet.published import Method
 from harness.data.sizes import size_text
 from harness.errors import HarnessError
+from harness.options import TaskOptions
 from harness.progress import Progress
 from harness.suites import SUITES, lstnet, netts, tfb
-from harness.suites.choice import TaskOptions, select_tasks
+from harness.suites.choice import select_tasks
 from harness.suites.suite import Selection
 
 

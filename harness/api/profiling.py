@@ -6,9 +6,10 @@ import pandas as pd
 
 from harness.choices import choose, choose_one
 from harness.errors import HarnessError
+from harness.options import DataOptions, flag
 from harness.progress import Progress
-from harness.suites.choice import DataOptions, given_options, is_own, named_suite, own_data
-from harness.suites.own_options import OwnOptions, flag, is_given
+from harness.suites.choice import given_options, is_own, named_suite, own_data
+from harness.suites.own_options import OwnOptions, is_given
 
 if TYPE_CHECKING:
     from harness.data.behaviour.profile import Profile

@@ -31,12 +31,13 @@ from harness.execution.plan import Cell, plan_cells
 from harness.execution.runner import Executor, pending_jobs, run_jobs
 from harness.execution.search import candidates
 from harness.execution.selection import File, Files, Selector
+from harness.options import TaskOptions
 from harness.progress import Progress
 from harness.results.records import Outcome
 from harness.results.store import Store
 from harness.scoring.metrics import MetricChoice
 from harness.scoring.streaming import Tally
-from harness.suites.choice import TaskOptions, given_options, select_tasks
+from harness.suites.choice import given_options, select_tasks
 
 MAX_SEEDS = 1000
 _MEASURED = ("start_seconds", "fit_seconds", "forecast_seconds", "peak_memory_bytes")

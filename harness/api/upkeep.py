@@ -15,9 +15,10 @@ from harness.errors import CellFailure
 from harness.execution.cell import prepare as prepare_cell
 from harness.execution.plan import plan_cells
 from harness.execution.selection import Files, Selector
+from harness.options import TaskOptions
 from harness.progress import Progress
 from harness.runtimes.choice import Runtimes
-from harness.suites.choice import TaskOptions, select_tasks
+from harness.suites.choice import select_tasks
 from harness.upkeep.clean import cached_items, clear_leftovers, engine_items
 from harness.upkeep.doctor import examine
 

@@ -5,79 +5,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from harness.choices import Names, choose, choose_one, split_names
-from harness.data.tables.reading import DateOrder, DecimalMark, Duplicates, Files, Gaps
+from harness.choices import choose, choose_one, split_names
 from harness.errors import HarnessError
+from harness.options import TaskOptions, flag
 from harness.progress import Progress
 from harness.suites import SUITES, saved
-from harness.suites.own_options import Clip, GroupBy, OwnOptions, Strategy, flag, is_given
+from harness.suites.own_options import OwnOptions, is_given
 from harness.suites.suite import Selection, Suite
 from harness.suites.task import Task
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from harness.suites.own import OwnData
-
-Place = str | PathLike[str]
-
-
-class ArrowTable(Protocol):
-    """Such as Arrow's table and Polars' data frame."""
-
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
-
-
-class DataOptions(TypedDict, total=False):
-    """The options that say which series to take, named as on the command line."""
-
-    suite: Place | None
-    data: "Place | pd.DataFrame | pd.Series[Any] | ArrowTable | None"
-    configs: Names
-    benchmarks: Names
-    partial: bool
-    series: Names
-    target: str | None
-    encoding: str | None
-    separator: str | None
-    header_line: int | None
-    decimal: DecimalMark | None
-    files: Files | None
-    time_column: Names
-    id_column: Names
-    past_covariates: Names
-    future_covariates: Names
-    date_order: DateOrder | None
-    time_format: str | None
-    time_zone: str | None
-    utc_stamps: bool
-    step: str | None
-    duplicates: Duplicates | None
-    gaps: Gaps | None
-    counters: bool
-    holidays: Place | None
-    sample: int | None
-
-
-class TaskOptions(DataOptions, total=False):
-    """Those, and the options that say what to forecast of them."""
-
-    context: int | None
-    horizon: int | list[int] | None
-    season: int | None
-    windows: int | None
-    strategy: Strategy | None
-    stride: int | None
-    expanding: bool
-    multivariate: bool
-    clip: Clip | None
-    group_by: GroupBy | None
-    name: str | None
-    save_suite: Place | None
 
 
 @dataclass(frozen=True)
@@ -96,7 +38,10 @@ def select_tasks(progress: Progress, **options: Unpack[TaskOptions]) -> list[Tas
     if destination and len(horizons) > 1:
         raise HarnessError("A saved suite has one --horizon. Give one, or drop --save-suite.")
     own = own_data(given | {"horizon": horizons[0]} if horizons else given, progress)
-    others = [replace(own, options=replace(own.options, horizon=one)) for one in horizons[1:]]
+    others = [
+        replace(own, options=OwnOptions.checked(own.options.given | {"horizon": horizon}))
+        for horizon in horizons[1:]
+    ]
     tasks = [data.task(progress) for data in (own, *others)]
     if destination:
         saved.save_suite(Path(destination).expanduser(), own.source, own.options)
@@ -106,8 +51,9 @@ def select_tasks(progress: Progress, **options: Unpack[TaskOptions]) -> list[Tas
 
 def _horizons(given: Any) -> list[int]:
     horizons = list(dict.fromkeys(np.ravel(given).tolist()))
-    for wrong in (one for one in horizons if type(one) is not int):
-        raise HarnessError(f"--horizon {wrong!r}: give a whole number of steps.")
+    for horizon in horizons:
+        if type(horizon) is not int:
+            raise HarnessError(f"--horizon {horizon!r}: give a whole number of steps.")
     return horizons
 
 

@@ -3,78 +3,70 @@
 import os
 import shlex
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 from harness.choices import choose_one
 from harness.data.tables.limits import MAX_STEPS
 from harness.data.tables.reading import Reading
 from harness.errors import HarnessError
+from harness.options import OPTIONS, Option, ReadingOptions, flag, options_in
 
-Clip = Literal["zero", "none"]
-Strategy = Literal["rolling", "fixed"]
-GroupBy = Literal["behaviour", "none"]
+# The data itself is kept beside its options.
+OWN_KEYWORDS = [name for name, option in OPTIONS.items() if option.flag.saved and name != "data"]
 
 
-@dataclass(frozen=True)
 class OwnOptions(Reading):
-    holidays: str | None = None
-    name: str | None = None
-    season: int | None = None
-    context: int | None = None
-    horizon: int | None = None
-    windows: int | None = None
-    strategy: Strategy | None = None
-    stride: int | None = None
-    expanding: bool = False
-    multivariate: bool = False
-    clip: Clip | None = None
-    partial: bool = False
-    group_by: GroupBy | None = None
-    benchmarks: list[str] = field(default_factory=list)
-    sample: int | None = None
+    """The options for reading a table, and those for the one task that is made of it."""
 
     @classmethod
     def checked(cls, given: Mapping[str, object]) -> "OwnOptions":
-        kinds = {option.name: option.type for option in fields(cls)}
-        for name in (name for name in given if name not in kinds):
-            raise HarnessError(f"Your own data has no use for {flag(name)}. Drop it.")
-        return cls(**{name: _checked(name, value, kinds[name]) for name, value in given.items()})
+        values = {name: _default(OPTIONS[name]) for name in OWN_KEYWORDS}
+        for name, value in given.items():
+            if name not in values:
+                raise HarnessError(f"Your own data has no use for {flag(name)}. Drop it.")
+            values[name] = _checked(name, value)
+        return cls(**values)
 
     @property
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if is_given(value)}
 
     def command_line(self) -> str:
-        """The options that shape the series and their calendar."""
+        """The flags that shape the series and their calendar."""
         words: list[str] = []
-        for name in ("holidays", *(option.name for option in fields(Reading))):
+        for name in ("target", "series", *options_in(ReadingOptions)):
             value = self.given.get(name, [])
             for item in value if isinstance(value, list) else [value]:
                 words.append(flag(name) if item is True else f"{flag(name)}={item}")
         return shlex.join(words)
 
 
-def flag(option: str) -> str:
-    return "--" + {"configs": "config", "benchmarks": "benchmark"}.get(option, option).replace(
-        "_", "-"
-    )
-
-
 def is_given(value: object) -> bool:
     return not (value is None or value is False or (isinstance(value, list | tuple) and not value))
 
 
-def _checked(name: str, value: Any, kind: Any) -> Any:
+def _is_list(option: Option) -> bool:
+    """Several names are one list, whereas several numbers make a task each."""
+    return option.many and option.kind is str
+
+
+def _default(option: Option) -> object:
+    if _is_list(option):
+        return []
+    return False if option.kind is bool else None
+
+
+def _checked(name: str, value: Any) -> Any:
+    option = OPTIONS[name]
     value = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if get_origin(kind) is list:
-        many = isinstance(value, Iterable) and not isinstance(value, str)
-        return [str(item) for item in (value if many else [value])]
-    kind = next(iter(get_args(kind)), kind)
-    if get_origin(kind) is Literal:
-        return choose_one(flag(name), str(value), get_args(kind))
-    least = 0 if name == "header_line" else 1
-    if type(value) is not kind or value == "" or (kind is int and not least <= value <= MAX_STEPS):
+    if _is_list(option):
+        several = isinstance(value, Iterable) and not isinstance(value, str)
+        return [str(item) for item in (value if several else [value])]
+    if option.choices:
+        return choose_one(flag(name), str(value), option.choices)
+    kind, least = option.kind, option.flag.least
+    out_of_range = isinstance(value, int) and kind is int and not least <= value <= MAX_STEPS
+    if type(value) is not kind or value == "" or out_of_range:
         wanted = {
             int: f"a whole number from {least} to {MAX_STEPS:,}",
             str: "text",

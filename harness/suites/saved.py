@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.choices import choose_one
 from harness.errors import HarnessError
-from harness.suites.own_options import OwnOptions
+from harness.suites.own_options import OWN_KEYWORDS, OwnOptions
 
 ENDING = ".toml"
 _MAX_BYTES = 1 << 20
@@ -18,7 +18,7 @@ def load_suite(path: Path) -> dict[str, object]:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise HarnessError(f"it is past the limit of {_MAX_BYTES:,} bytes.")
-        known = ["data", *vars(OwnOptions())]
+        known = ["data", *OWN_KEYWORDS]
         table = tomllib.loads(path.read_text("utf-8-sig"))
         options = {choose_one("key", key, known): value for key, value in table.items()}
         if not isinstance(data := options.pop("data", None), str):
@@ -44,6 +44,6 @@ def save_suite(path: Path, data: object, options: OwnOptions) -> None:
     # JSON spells strings, numbers, booleans and lists of them as TOML does.
     lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in table.items())
     text = "".join(lines)
-    if path.exists() and path.read_bytes() != text.encode():
+    if path.exists() and set(path.read_bytes().splitlines()) != set(text.encode().splitlines()):
         raise HarnessError(f"--save-suite {path}: it exists. Remove it, or give another name.")
     path.write_text(text, "utf-8")

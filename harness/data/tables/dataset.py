@@ -1,6 +1,6 @@
 """A user's data as a panel, with an account of how it was understood."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +14,12 @@ from harness.data.tables.edges import trim
 from harness.data.tables.names import listed, natural_order, quoted
 from harness.data.tables.parts import Part, read_parts, row_intervals
 from harness.data.tables.placing import Feed, Values, place
-from harness.data.tables.reading import Duplicates, Files, Reading
+from harness.data.tables.reading import Reading
 from harness.data.tables.sources import FRAME, open_sheets
 from harness.data.tables.stamps import COUNTED, shown
 from harness.data.tables.steps import Step, guess_step
 from harness.errors import HarnessError
+from harness.options import Duplicates, Files
 
 Account = list[tuple[str, str]]
 _LINES_A_TOPIC = 3
@@ -51,7 +52,7 @@ def read_dataset(source: object, reading: Reading) -> Dataset:
     polls = clock
     if reading.counters and clock.gathering:
         own_step = guess_step(label, row_intervals(parts))
-        polls = make_clock(label, parts, replace(reading, step=str(own_step)))
+        polls = make_clock(label, parts, reading.changed(step=str(own_step)))
     layers = 1 + len(parts[0].roles.past) + len(parts[0].roles.future)
     limits.check_count(
         label,
@@ -81,7 +82,7 @@ def read_dataset(source: object, reading: Reading) -> Dataset:
         )
     values = values[:, span]
     is_total = reading.duplicates == "sum" or polls is not clock
-    rule = "mean" if is_total else reading.duplicates
+    rule: Duplicates | None = "mean" if is_total else reading.duplicates
     past, future = (_covariates(feeds, role, names, clock, rule) for role in ("past", "future"))
     account = [("skipped", f"{listed(other_files)}: no CSV, TSV or Parquet")] * bool(other_files)
     account += _account(parts, files, reading)

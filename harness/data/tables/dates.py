@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 from harness.data.tables.cells import DASH, DATE, SHORT_DATE
 from harness.data.tables.names import quoted
 from harness.data.tables.numbers import loose_floats
-from harness.data.tables.reading import DateOrder
 from harness.data.tables.sheet import Coded, Sheet
 from harness.data.tables.steps import SECOND, Micros
 from harness.errors import HarnessError
+from harness.options import DateOrder
 
 _OFFSET = (
     r"(?i)^(?P<wall>.*[:t]\d+(?:[.,]\d+)?(?: ?[ap]m)?) ?"

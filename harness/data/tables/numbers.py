@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.data.tables.names import quoted
-from harness.data.tables.reading import DecimalMark
 from harness.data.tables.sheet import Sheet, without_missing
 from harness.errors import HarnessError
+from harness.options import DecimalMark
 
 _SPACES = "' \xa0\u202f"
 _MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}

@@ -10,7 +10,7 @@ from harness.data.tables import limits
 from harness.data.tables.dates import settle_date_order
 from harness.data.tables.names import pick
 from harness.data.tables.numbers import settle_decimal_marks
-from harness.data.tables.reading import DecimalMark, Files, Reading
+from harness.data.tables.reading import Reading
 from harness.data.tables.roles import Roles, find_roles, roles_like
 from harness.data.tables.sheet import Codes, Sheet
 from harness.data.tables.stamps import Stamps, read_stamps
@@ -18,6 +18,7 @@ from harness.data.tables.steps import Micros, intervals_within
 from harness.data.tables.time_columns import coded_times, find_time
 from harness.data.tables.zones import find_zone, in_zone
 from harness.errors import HarnessError
+from harness.options import DecimalMark, Files
 
 _INTERVAL_SAMPLE = 1 << 20
 # A lone column with a longer name has a description for a name.
@@ -58,7 +59,7 @@ def row_intervals(parts: list[Part], sample: int = _INTERVAL_SAMPLE) -> Micros:
 def read_parts(label: str, sheets: list[Sheet], reading: Reading) -> tuple[list[Part], Files]:
     """The parts that hold the chosen series, and what the files are to each other."""
     parts = _understood(sheets, reading)
-    files = reading.files or ("series" if _repeat_a_column(parts) else "parts")
+    files: Files = reading.files or ("series" if _repeat_a_column(parts) else "parts")
     if files == "series":
         parts = [replace(part, names=_named_after_file(part)) for part in parts]
     elif len(parts) == len(parts[0].names) == 1 and len(parts[0].names[0]) > _LONGEST_NAME:

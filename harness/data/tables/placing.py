@@ -10,9 +10,9 @@ from harness.data.tables.clock import Clock
 from harness.data.tables.names import listed, quoted
 from harness.data.tables.numbers import read_numbers
 from harness.data.tables.parts import Part
-from harness.data.tables.reading import Duplicates
 from harness.data.tables.stamps import shown
 from harness.errors import HarnessError
+from harness.options import Duplicates
 
 Values = NDArray[np.float64]
 Indices = NDArray[np.int64]

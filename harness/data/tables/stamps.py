@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from harness.data.tables.dates import NO_TIME, as_micros, by_format, from_text
 from harness.data.tables.names import quoted
 from harness.data.tables.numbers import loose_floats
-from harness.data.tables.reading import DateOrder, Reading
+from harness.data.tables.reading import Reading
 from harness.data.tables.sheet import Coded, Codes, Sheet
 from harness.data.tables.steps import DAY, SECOND, Micros, Step
+from harness.options import DateOrder
 
 COUNTED = "steps"
 EPOCH_UNITS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
