@@ -22,23 +22,38 @@ Micros = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Step:
-    """A month counts as its mean length."""
+    """A length of time, or a calendar. Months and half months count as their mean length.
+
+    `days` are the days of the month on which steps fall, where 31 is the last of any month.
+    """
 
     seconds: int
+    days: tuple[int, ...] = ()
+    workdays: bool = False
 
     @classmethod
     def parse(cls, text: str) -> "Step":
+        if text.lower() in _CALENDARS:
+            return _CALENDARS[text.lower()]
         match = re.fullmatch(rf"([1-9]\d{{0,4}})? ?({'|'.join(_UNITS)})", text.lower())
         if not match:
-            raise HarnessError(f"--step {text}: give one such as 30s, 5min, 1h, 1d, 1w, 1mo or 1y.")
+            raise HarnessError(
+                f"--step {text}: give one such as 30s, 5min, 1h, 1d, 1w, 1mo or 1y, or one of "
+                f"{', '.join(_CALENDARS)}."
+            )
         return cls(int(match[1] or 1) * _UNITS[match[2]])
 
     def __str__(self) -> str:
+        if self.workdays or len(self.days) == 2:
+            return "workday" if self.workdays else "half-month"
         unit = next(unit for unit, size in _UNITS.items() if self.seconds % size == 0)
         return f"{self.seconds // _UNITS[unit]}{unit}"
 
     @property
     def months(self) -> int:
+        """The months after which its dates repeat, or 0 if it does not follow the months."""
+        if len(self.days) == 2:
+            return 1
         return 0 if self.seconds % MONTH else self.seconds // MONTH
 
     @property
@@ -47,9 +62,34 @@ class Step:
         if self.seconds > DAY:
             return max(1, round(YEAR / self.seconds))
         if self.seconds == DAY:
-            return WEEK // DAY
+            return 5 if self.workdays else 7
         cycle = DAY if self.seconds >= MINUTE else HOUR if self.seconds >= 5 else MINUTE
         return round(cycle / self.seconds)
+
+    def following(self, time: np.datetime64, count: int) -> NDArray[np.datetime64]:
+        """The `count` times after this one, in microseconds. A calendar reads it as local time.
+
+        Months with no `days` keep the day of `time`, or the month's end if it is on that.
+        """
+        time, date, month = time.astype("M8[us]"), time.astype("M8[D]"), time.astype("M8[M]")
+        ahead = np.arange(1, count + 1)
+        if self.workdays:
+            return np.busday_offset(date, ahead, roll="backward") + (time - date)
+        if not self.months:
+            return time + ahead * np.timedelta64(self.seconds, "s")
+        own_day = 31 if date + 1 == month + 1 else int(day_of_month(date))
+        months = month + self.months * np.arange(count + 1)[:, None]
+        dates = months.astype("M8[D]") + np.array(self.days or (own_day,)) - 1
+        dates = np.minimum(dates, (months + 1).astype("M8[D]") - 1)
+        return dates[dates > date][:count] + (time - date)
+
+
+WORKDAY, HALF_MONTH, QUARTER = Step(DAY, workdays=True), Step(MONTH // 2, (1, 16)), Step(3 * MONTH)
+_CALENDARS = {"workday": WORKDAY, "half-month": HALF_MONTH, "quarter": QUARTER}
+
+
+def day_of_month(dates: np.datetime64 | NDArray[np.datetime64]) -> NDArray[np.int64]:
+    return np.asarray(dates - dates.astype("M8[M]"), np.int64) + 1
 
 
 def roundest(micros: float, slack: float) -> int:
