@@ -25,8 +25,16 @@ def folder_files(folder: Path, skip: tuple[str, ...] = ()) -> dict[str, Path]:
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or path.name in skip:
             continue
-        if path.is_dir():
-            files |= {f"{path.name}/{name}": p for name, p in folder_files(path, skip).items()}
-        else:
+        if not path.is_dir():
             files[path.name] = path
+        elif not _leads_back(path):
+            files |= {f"{path.name}/{name}": p for name, p in folder_files(path, skip).items()}
     return files
+
+
+def _leads_back(folder: Path) -> bool:
+    """Whether it is a link to a folder that holds it, so that a walk would never end."""
+    if not folder.is_symlink():
+        return False
+    target = folder.resolve()
+    return any(parent.resolve().is_relative_to(target) for parent in folder.absolute().parents)

@@ -11,7 +11,7 @@ _SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE
 MODELS = _SHIPPED / "models"
 RECIPES = _SHIPPED / "docker"
 SDK = Path(netts_protocol.__file__).parent
-# Marks a folder of results, which a run may leave among data or a model's source.
+# The file that marks a folder of results.
 STORE_MARKER = "store.json"
 
 

@@ -7,10 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from harness import paths
+from harness.catalog.contents import sort_contents
 from harness.choices import plain_name
 from harness.errors import HarnessError
-from harness.hashing import files_digest, folder_files
-from harness.paths import STORE_MARKER
+from harness.folders import files_outside_results
+from harness.hashing import files_digest
 from netts_protocol.manifest import FILE_NAME, Manifest, ManifestError, read_manifest
 
 NAMESPACE = "netts/"
@@ -62,27 +63,49 @@ class Family:
         return lock
 
     @property
-    def sources(self) -> dict[str, Path]:
-        """The code that runs, by its place in an image."""
-        folders = {"model": self.folder, "sdk/netts_protocol": paths.SDK}
-        return {
-            f"{place}/{name}": path
-            for place, folder in folders.items()
-            for name, path in _source_files(folder).items()
-        }
+    def has_dockerfile(self) -> bool:
+        return (self.folder / "Dockerfile").is_file()
+
+    @property
+    def sdk(self) -> Path:
+        """The SDK that its image runs: an author's Dockerfile takes the copy in the folder."""
+        copy = self.folder / paths.SDK.name
+        return copy if self.has_dockerfile and copy.is_dir() else paths.SDK
+
+    @property
+    def image_sources(self) -> dict[str, Path]:
+        """The code, weights and listed data, by their places in an image."""
+        files = _source_files(self.folder)
+        kept = sort_contents(self.folder, files, self.manifest.data).kept
+        return _placed({name: files[name] for name in kept}, self.sdk)
+
+    @cached_property
+    def image_digest(self) -> str:
+        """A digest of all that its image is built from."""
+        return files_digest(self.image_sources | {"lock": self.lock})
 
     @cached_property
     def digest(self) -> str:
-        return files_digest(self.sources | {"lock": self.lock})
+        """A digest of all that can shape a forecast. A process can read unlisted data too."""
+        return files_digest(_placed(_source_files(self.folder), paths.SDK) | {"lock": self.lock})
 
 
 def _source_files(folder: Path) -> dict[str, Path]:
-    """All but the folder's own tests, and any results that the harness wrote into it."""
-    files = folder_files(folder, skip=("__pycache__",))
-    markers = (name for name, path in files.items() if path.name == STORE_MARKER)
-    stores = (n.removesuffix(STORE_MARKER) for n in markers if files[n].with_name("runs").is_dir())
-    skipped = ("tests/", *filter(None, stores))
-    return {name: path for name, path in files.items() if not name.startswith(skipped)}
+    """A folder's files, without its own tests, any results, and links that lead nowhere."""
+    files = files_outside_results(folder, skip=("__pycache__",))
+    return {
+        name: path
+        for name, path in files.items()
+        if path.is_file() and not name.startswith("tests/")
+    }
+
+
+def _placed(model_files: dict[str, Path], sdk: Path) -> dict[str, Path]:
+    """A model's files and an SDK's, by their places in an image."""
+    parts = {"model": model_files, "sdk/netts_protocol": _source_files(sdk)}
+    return {
+        f"{place}/{name}": path for place, files in parts.items() for name, path in files.items()
+    }
 
 
 def list_families() -> dict[str, Family]:

@@ -12,6 +12,7 @@ from harness import paths
 from harness.catalog.entries import CHECKPOINT, Entry, OutsideImage
 from harness.claims import exclusive, workspace
 from harness.errors import CellFailure, HarnessError
+from harness.folders import files_outside_results
 from harness.hashing import digest, files_digest, folder_files
 from harness.progress import Progress
 from netts_protocol.manifest import REPOSITORY
@@ -91,7 +92,7 @@ class LocalCheckpoint:
 
     @cached_property
     def _digest(self) -> str:
-        return files_digest(folder_files(self.original))
+        return files_digest(files_outside_results(self.original))
 
     def identity(self, progress: Progress) -> str:
         return self._digest
@@ -100,7 +101,7 @@ class LocalCheckpoint:
         return _cached(self._digest, self._copy)
 
     def _copy(self, target: Path) -> None:
-        for name, path in folder_files(self.original).items():
+        for name, path in files_outside_results(self.original).items():
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target / name)
 

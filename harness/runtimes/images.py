@@ -12,12 +12,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from docker.utils import create_archive
+
 from harness import paths
+from harness.catalog.contents import Contents
 from harness.catalog.families import NAMESPACE, Family
 from harness.claims import exclusive, workspace
 from harness.errors import CellFailure, HarnessError
 from harness.hashing import digest, file_digest
 from harness.progress import Progress
+from harness.runtimes.build_context import build_notes, context_names, folder_contents
 from harness.runtimes.engine import engine_faults, inspect_image, pull_image
 from harness.runtimes.packages import install, pins
 from harness.runtimes.tags import LAYER_TAG, MANIFEST_LABEL, image_of
@@ -36,26 +40,33 @@ class Builder:
     def build(self, family: Family, base: str | None = None) -> str:
         """Build what is missing of a family's image, tag it, and return its id."""
         with exclusive(paths.cache() / "build"), engine_faults(f"build {family.image}"):
-            layers = _package_layers(family)
+            layers, contents = _package_layers(family), folder_contents(family)
+            for note in build_notes(family, contents):
+                self._progress.note(note)
             parent = self._layer("base", self._base(base), {})
             for name, requirements in layers:
                 if requirements:
                     parent = self._layer(name, parent, requirements)
             with self._progress.bar(f"Building {family.image}"):
-                image = self._code(family, parent)
+                image = self._code(family, contents, parent)
             self._api.tag(image, family.image, "latest")
         return image
 
-    def _code(self, family: Family, parent: str) -> str:
+    def _code(self, family: Family, contents: Contents, parent: str) -> str:
         labels = {MANIFEST_LABEL: (family.folder / FILE_NAME).read_text("utf-8-sig")}
-        if (family.folder / "Dockerfile").is_file():
+        if family.has_dockerfile:
             # An author's own steps may use the network. Docker keeps proxy variables out of images.
             proxies = {k: v for k, v in os.environ.items() if k.lower() in _PROXY_VARIABLES}
             arguments = {"PARENT": parent, **proxies}
-            return self._run(
-                image_of(family), path=str(family.folder), buildargs=arguments, labels=labels
-            )
-        files = {f"root/{name}": path for name, path in family.sources.items()}
+            with create_archive(str(family.folder), context_names(family, contents)) as context:
+                return self._run(
+                    image_of(family),
+                    fileobj=context,
+                    custom_context=True,
+                    buildargs=arguments,
+                    labels=labels,
+                )
+        files = {f"root/{name}": path for name, path in family.image_sources.items()}
         return self._build("model", parent, files, image_of(family), labels=labels)
 
     def _base(self, chosen: str | None) -> str:

@@ -17,7 +17,7 @@ def image_of(source: Source) -> str:
     if not isinstance(source, Family):
         return source.digest
     recipes = [file_digest(path) for path in sorted(paths.RECIPES.glob("*.Dockerfile"))]
-    return f"{source.image}{SOURCE_TAG}{digest(source.digest, recipes)[:16]}"
+    return f"{source.image}{SOURCE_TAG}{digest(source.image_digest, recipes)[:16]}"
 
 
 def built_here(image: dict[str, Any], family: Family) -> bool:

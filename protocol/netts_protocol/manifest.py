@@ -3,7 +3,7 @@
 import re
 import tomllib
 from dataclasses import dataclass, field, fields
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from netts_protocol.messages import Capabilities, from_known_keys
@@ -67,6 +67,16 @@ class Manifest:
     gpu: bool = False
     layer: str | None = None
     memory_gib: float = 0.5
+    data: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.data, list) and all(map(_is_inner_path, self.data))):
+            raise ValueError('data is a list of paths inside the folder, like ["holidays.csv"]')
+
+
+def _is_inner_path(text: object) -> bool:
+    parts = PurePosixPath(text).parts if isinstance(text, str) else ()
+    return bool(parts) and not parts[0].startswith("/") and ".." not in parts
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -102,6 +112,8 @@ def _model(name: str, defaults: dict[str, Any], own: dict[str, Any]) -> Model:
         raise ValueError(f"the shard_series of {name} is not a positive whole number")
     if not isinstance(keys.get("note", ""), str):
         raise ValueError(f"the note of {name} is not text")
+    if "data" in keys:
+        raise ValueError(f"data stands in a table of {name}: move it to the top of the file")
     abilities = {ability.name for ability in fields(Capabilities)}
     others = {key: value for key, value in keys.items() if key not in abilities}
     others["weights"] = tuple(Weights(**option) for option in keys.get("weights", []))

@@ -29,8 +29,7 @@ from harness.data.tables.sheet import (
     spelt_out,
 )
 from harness.errors import HarnessError
-from harness.hashing import folder_files
-from harness.paths import STORE_MARKER
+from harness.folders import files_outside_results
 
 FRAME = "The data frame"
 _ENDING = re.compile(r"\.((csv|tsv|txt)(\.(gz|bz2|xz|zip))?|parquet|pq)$", re.I)
@@ -63,9 +62,8 @@ def _files(path: Path, reading: Reading) -> tuple[list[Sheet], list[str]]:
         if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".json", ".toml"):
             raise HarnessError(f"{path} cannot be read. {_FORMS} A saved suite goes to --suite.")
         return [_opened(path, path.name, reading, opener)], []
-    found = folder_files(path)
-    stores = tuple(n.removesuffix(STORE_MARKER) for n in found if n.endswith(f"/{STORE_MARKER}"))
-    names = [name for name in found if not name.startswith(stores)]
+    found = files_outside_results(path)
+    names = list(found)
     files = {name: found[name] for name in names if _ENDING.search(name)}
     text = sum(file.stat().st_size for file in files.values() if not _is_parquet(file))
     fix = "Save the files as Parquet"
