@@ -48,11 +48,13 @@ class Queue:
             options["job_cpu"] = self.cores
             given = self.more.get("job_extra_directives", [])
             unasked = self.gpu and not any("--gres" in line or "--gpus" in line for line in given)
-            options["job_extra_directives"] = [*given, *["--gres=gpu:1"] * unasked]
+            options["job_extra_directives"] = [*given, "--gres=gpu:1"] if unasked else given
         else:
             select = f"select=1:ncpus={self.cores}:mem={self.memory_gib}gb"
-            options.setdefault("resource_spec", select + ":ngpus=1" * self.gpu)
-        extra = ["--no-dashboard", *["--resources", "GPU=1"] * self.gpu]
+            options.setdefault("resource_spec", f"{select}:ngpus=1" if self.gpu else select)
+        extra = ["--no-dashboard"]
+        if self.gpu:
+            extra += ["--resources", "GPU=1"]
         return options | {"worker_extra_args": [*self.more.get("worker_extra_args", []), *extra]}
 
 
@@ -81,7 +83,7 @@ class Workers:
         # The first job is submitted by hand, because `scale` and `adapt` swallow a refusal.
         self.cluster.worker_spec.update(self.cluster.new_worker_spec())
         try:
-            self.cluster.sync(self.cluster._correct_state)
+            self.cluster.sync(_start_jobs, self.cluster)
         except RuntimeError as error:
             reason = " ".join(str(error).rpartition("stderr:")[2].split())
             raise HarnessError(
@@ -109,6 +111,11 @@ class Workers:
         # Having cancelled the jobs, it asserts a status that dask-jobqueue never sets.
         with suppress(AssertionError):
             self.cluster.close()
+
+
+async def _start_jobs(cluster: Any) -> None:
+    """Awaiting a cluster starts the workers that its spec lists, and raises what they raise."""
+    await cluster
 
 
 def read_config(path: Path, system: str) -> dict[str, Queue]:
