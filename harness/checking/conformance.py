@@ -19,7 +19,7 @@ TOLERANCE = 1e-4
 
 def check_entry(entry: Entry, trials: Trials) -> Iterator[Finding]:
     series = inputs.series()
-    task = inputs.make_task("the conformance inputs", inputs.USUAL, list(series))
+    task = inputs.make_task("the conformance inputs", inputs.USUAL, series)
     trial = trials.run(entry, task)
     offline = " with no network" if "network" in trial.outcome.isolation else ""
     started = Finding(f"start{offline}, handshake", "pass")
@@ -37,10 +37,11 @@ def check_entry(entry: Entry, trials: Trials) -> Iterator[Finding]:
         if name not in (*inputs.NOISE, inputs.LOW_SWING):
             yield _plausible(name, points, forecasts_zero)
     yield from _quantiles(trial.answers, trial.outcome.quantile_levels)
-    yield from _repeatable(entry, trials, trial.answers)
+    yield from _repeatable(entry, trials)
 
     check = "a horizon longer than the context"
-    long = trials.run(entry, inputs.make_task(check, inputs.LONG_HORIZON, [inputs.ORDINARY]))
+    ordinary = {inputs.ORDINARY: series[inputs.ORDINARY]}
+    long = trials.run(entry, inputs.make_task(check, inputs.LONG_HORIZON, ordinary))
     if long.answers is None:
         yield _unfinished(check, long, skip_allowed=True)
     else:
@@ -64,10 +65,10 @@ def _plausible(name: str, points: dict[str, Values], forecasts_zero: bool) -> Fi
         return Finding(
             name,
             "warn",
-            f"It forecasts {point.min():.7g} to {point.max():.7g} for values from "
-            f"{values.min():.7g} to {values.max():.7g}. Check how it scales a context.",
+            f"It forecasts {point.min():.13g} to {point.max():.13g} for values from "
+            f"{values.min():.13g} to {values.max():.13g}. Check how it scales a context.",
         )
-    if name == inputs.SWING:
+    if name in inputs.HIGH_SWINGS:
         expected, kept = (np.ptp(points[n], axis=1).mean() for n in (inputs.LOW_SWING, name))
         if expected > 20 and kept < expected / 4:
             return Finding(name, "warn", "The swing is lost. Centre the context in float64 first.")
@@ -96,27 +97,35 @@ def _quantiles(answers: Answers, levels: list[float]) -> Iterator[Finding]:
     yield Finding("quantile labels", "warn" if off else "pass", detail if off else "")
 
 
-def _repeatable(entry: Entry, trials: Trials, in_company: Answers) -> Iterator[Finding]:
-    """A new process that agrees on one series, alone and first, shows both properties at once."""
+def _repeatable(entry: Entry, trials: Trials) -> Iterator[Finding]:
+    """Two processes fit on the same histories and answer the same first request.
+
+    The second request holds every series for one of them, and a single series for the other.
+    """
     seeds, batch = "the same seed twice", "one series alone and in company"
-    task = inputs.make_task("one series alone", inputs.USUAL, [inputs.ORDINARY])
-    alone = trials.run(entry, task)
-    if alone.answers is None:
-        yield _unfinished(batch, alone)
-        return
-    gap = largest_gap(alone.answers.point, in_company.point[-1:], task.panel.values)
-    if gap <= TOLERANCE:
-        yield from (Finding(seeds, "pass"), Finding(batch, "pass"))
-        return
-    again = trials.run(entry, task).answers
-    if again is None or largest_gap(alone.answers.point, again.point, task.panel.values) > 1e-6:
+    company = inputs.series(inputs.APART.end)
+    points = []
+    for config, series in (("in company", company), ("alone", inputs.ordinary_left_alone())):
+        trial = trials.run(entry, inputs.make_task(f"one series {config}", inputs.APART, series))
+        if trial.answers is None:
+            yield _unfinished(batch, trial)
+            return
+        points.append(trial.answers.point[list(series).index(inputs.ORDINARY)])
+    same_request, other_request = (
+        largest_gap(first, second, company[inputs.ORDINARY][None])
+        for first, second in zip(*points, strict=True)
+    )
+    if same_request > TOLERANCE:
         yield Finding(seeds, "fail", "Two runs differ. Seed every generator from the hello's seed.")
         yield Finding(batch, "skip", "It cannot be told while runs differ.")
         return
     yield Finding(seeds, "pass")
+    if other_request <= TOLERANCE:
+        yield Finding(batch, "pass")
+        return
     yield Finding(
         batch,
         "fail",
-        f"Its forecast moves by {gap:.2%} of the series' range with the batch or its order. Use no "
-        "statistics across windows, and seed random draws per window.",
+        f"Its forecast moves by {other_request:.2%} of the series' range with the batch or its "
+        "order. Use no statistics across windows, and seed random draws per window.",
     )

@@ -5,13 +5,21 @@ import harness
 pytestmark = pytest.mark.usefixtures("test_families")
 
 
-def faults(**params):
-    findings = harness.check(models="unruly", params=params)
+def faults(model="unruly", **params):
+    findings = harness.check(models=model, params=params)
     return dict(findings.query("result in ('fail', 'warn')")[["check", "detail"]].to_numpy())
 
 
 def test_a_sound_random_entry_passes():
     assert faults(fault="seeded") == {}
+
+
+def test_a_model_that_learns_from_all_series_passes():
+    assert faults("global") == {}
+
+
+def test_float32_keeps_a_swing_on_1e6_and_loses_it_on_1e12():
+    assert list(faults("global", single=True)) == ["a swing of 100 on 1e12"]
 
 
 @pytest.mark.parametrize(
@@ -21,6 +29,7 @@ def test_a_sound_random_entry_passes():
         ("float32", "schema", "docs/protocol.md"),
         ("unseeded", "the same seed twice", "hello's seed"),
         ("company", "one series alone and in company", "no statistics across windows"),
+        ("per-row", "one series alone and in company", "random draws per window"),
         ("crossing", "quantile order", "from low to high"),
         ("crossing", "quantile labels", "lie under its"),
     ],

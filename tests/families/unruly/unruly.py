@@ -119,6 +119,8 @@ class Unruly:
             point += np.ptp(batch.values, axis=1)[:, None] * self.random.random(steps) / 10
         if fault == "company":
             point += batch.values.mean() / 100
+        if fault == "per-row":
+            point += np.ptp(batch.values, axis=1)[:, None] * self.random.random(point.shape) / 10
         if fault == "lookup":
             point = np.array([looked_up(context, steps) for context in batch.values])
         levels = np.array(task.quantile_levels)[:: -1 if fault == "crossing" else 1]
@@ -132,3 +134,18 @@ class Unruly:
 class Fitted(Unruly):
     def fit(self, histories):
         pass
+
+
+class Global:
+    """Learns one weight from all the histories. With `single`, it computes in float32."""
+
+    def __init__(self, setup):
+        self.precision = np.float32 if setup.params["single"] else np.float64
+
+    def fit(self, histories):
+        self.weight = 1 - 1 / (1 + sum(len(history.batch.series) for history in histories))
+
+    def predict(self, batch):
+        values = batch.values.astype(self.precision)
+        mean, last_day = values.mean(axis=1, keepdims=True), values[:, -24:]
+        return mean + self.weight * (last_day - mean)[:, np.arange(batch.horizon) % 24]
