@@ -31,6 +31,7 @@ from harness.execution.plan import Cell, plan_cells
 from harness.execution.runner import Executor, pending_jobs, run_jobs
 from harness.execution.search import candidates
 from harness.execution.selection import File, Files, Selector
+from harness.execution.unread import may_ignore_params, refuse_unread
 from harness.options import TaskOptions
 from harness.progress import Progress
 from harness.results.records import Outcome
@@ -125,8 +126,13 @@ def run(
         else:
             for task in dict.fromkeys(cell.task for cell in cells):
                 store.add_task(task)
+            # These go before the record, so that a refused parameter leaves no row behind.
+            early = {cell: jobs for cell, jobs in pending.items() if may_ignore_params(cell)}
+            outcomes = run_jobs(early, store, execute, reporter) if early else {}
+            refuse_unread(outcomes)
             record = store.add_run(suite, [cell.record for cell in cells])
-            outcomes = run_jobs(pending, store, execute, reporter)
+            others = {cell: jobs for cell, jobs in pending.items() if cell not in early}
+            outcomes |= run_jobs(others, store, execute, reporter)
             rows = [_row(cell, outcomes[cell], reused=not jobs) for cell, jobs in pending.items()]
         table = pd.DataFrame(rows, columns=None if rows else ["status"])
         return Run(store.root, record, suite, table)

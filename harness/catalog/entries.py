@@ -32,6 +32,8 @@ class PythonObject:
 
     forecaster: Any
     digest: str = field(default_factory=lambda: secrets.token_hex(16))
+    # The names that it has looked up in `setup.params`, in any of its cells.
+    params_read: set[str] = field(default_factory=set)
 
     @property
     def takes_setup(self) -> bool:

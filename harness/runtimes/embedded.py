@@ -6,12 +6,13 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import IO
 
 from harness.catalog.entries import PythonObject, Source
 from harness.runtimes.process import ProcessRuntime
 from harness.runtimes.runtime import Exit, Launch, Session
+from harness.runtimes.watched_params import WatchedParams
 from netts_protocol.entry import Served
 from netts_protocol.messages import Capabilities, Setup
 from netts_protocol.serve import serve
@@ -59,9 +60,14 @@ class EmbeddedSession:
 
     def _load(self, setup: Setup) -> Served:
         # A fresh one for each cell, since other configs hold this one's test data.
-        given, arguments = self._source.forecaster, [setup] * self._source.takes_setup
+        given, read = self._source.forecaster, self._source.params_read
         with _logging_errors(self._log):
-            adapter = given(*arguments) if isinstance(given, type) else copy.deepcopy(given)
+            if self._source.takes_setup:
+                adapter = given(replace(setup, params=WatchedParams(setup.params, read)))
+            else:
+                adapter = given() if isinstance(given, type) else copy.deepcopy(given)
+        if setup.task.context is None and not hasattr(adapter, "lookback"):
+            read.add("lookback")  # the SDK reads it on the adapter's behalf
         flags = {f.name: getattr(adapter, f.name, False) is True for f in fields(Capabilities)}
         served = _Logged(adapter, Capabilities(**flags | {"fit": hasattr(adapter, "fit")}), setup)
         served.log = self._log

@@ -1,5 +1,8 @@
 """`harness.run` as a notebook uses it: with objects, again and again, in one folder."""
 
+import copy
+import json
+
 import numpy as np
 import pytest
 
@@ -53,6 +56,60 @@ def test_parameters_reach_a_class_and_are_refused_for_an_instance():
     for options in ({"params": {"factor": 5}}, {"search": {"factor": [1, 5]}}):
         with pytest.raises(harness.HarnessError, match="pass a class"):
             run(Scaled(), **options)
+
+
+class Late(Scaled):
+    """Reads its parameters only when it forecasts, in the way that the test sets."""
+
+    def __init__(self, setup):
+        self.setup = setup
+
+    def predict(self, batch):
+        self.factor = type(self).reader(self.setup.params)
+        return super().predict(batch)
+
+
+READERS = {
+    "index": lambda params: params["factor"],
+    "get": lambda params: params.get("factor", 1),
+    "pop": lambda params: params.pop("factor", 5),
+    "stars": lambda params: Scaled(**params).factor,
+    "dict": lambda params: dict(params)["factor"],
+    "merged": lambda params: ({"factor": 1} | params)["factor"],
+    "extended": lambda params: (params | {"other": 1})["factor"],
+    "copy": lambda params: params.copy()["factor"],
+    "deep copy": lambda params: copy.deepcopy(params)["factor"],
+    "items": lambda params: next(value for _, value in params.items()),
+    "json": lambda params: json.loads(json.dumps(params))["factor"],
+}
+
+
+@pytest.mark.parametrize("way", READERS)
+def test_a_parameter_may_be_read_late_and_in_any_way(way, monkeypatch):
+    monkeypatch.setattr(Late, "reader", READERS[way], raising=False)
+    assert run(Late, params={"factor": 5}).ok
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"params": {"factor": 2, "colour": 3}}, r"'colour' \(it read: factor\)\. Drop"),
+        ({"params": {"factr": 2}}, "'factr'.*Did you mean factor"),
+        ({"params": {"factor": 2}, "search": {"colour": [1, 2]}}, "'colour'"),
+        ({"params": {"factor": 2, "lookback": 3}}, "'lookback'"),
+    ],
+)
+def test_a_parameter_that_is_never_read_is_an_error_and_leaves_no_row(options, message):
+    before = run(Tunable, params={"factor": 1}).rank()
+    with pytest.raises(harness.HarnessError, match=f"never read the parameter {message}"):
+        run(Tunable, **options)
+    assert harness.rank().equals(before)
+    assert "fail" not in set(harness.verify()["result"])
+
+
+def test_the_sdk_reads_a_lookback_where_the_task_leaves_it_open():
+    options = {"data": samples.wide(1500, names=["p"]), "expanding": True, "group_by": "none"}
+    assert run(Tunable, params={"factor": 1, "lookback": 300}, **options).ok
 
 
 def test_an_object_that_raises_has_the_traceback_in_its_log():
