@@ -13,7 +13,8 @@ from rnn_networks import Network, Weights
 from rnn_scaling import compress, restore, scale
 from rnn_training import Recipe
 
-from netts_protocol import Batch, History, ParameterError, Setup, Unsupported, Values
+from netts_protocol import Batch, Forecast, History, ParameterError, Setup, Unsupported, Values
+from netts_protocol.toolkit.naive import seasonal_naive
 
 _LIMITS = {"epochs": 100_000, "patience": 100_000, "batch_size": 1024, "hidden_size": 1024}
 _SHORTEST_CONTEXT = 2
@@ -30,8 +31,9 @@ class _PerSeries:
                 raise ParameterError(f"{name} is {params[name]}; give one from 1 to {limit}")
         if not 0 < (rate := params["learning_rate"]) <= 1:
             raise ParameterError(f"learning_rate is {rate}; give one above 0 and at most 1")
-        context = task.context or max(7 * task.season, 2 * task.horizon)
-        if context < _SHORTEST_CONTEXT:
+        usual = task.usual_lookback or max(7 * task.season, 2 * task.horizon)
+        self.lookback = task.context or max(usual, _SHORTEST_CONTEXT)
+        if self.lookback < _SHORTEST_CONTEXT:
             raise Unsupported("a context of one step has no range to scale by; give a longer one")
 
         # Stacks share out better than their small operations do.
@@ -39,25 +41,27 @@ class _PerSeries:
             setup.threads if setup.device == "cpu" else 1, "forecast", torch.set_num_threads, (1,)
         )
         self.setup = setup
-        self.network = self.kind(context, task.horizon, params.pop("hidden_size"))
+        self.network = self.kind(self.lookback, task.horizon, params.pop("hidden_size"))
         self.recipe = Recipe(**params, seed=setup.seed)
         self.trained: dict[int, tuple[Network, Weights]] = {}
         initial = self.network.initial_weights(torch.Generator())
         self.parameter_count = sum(w.numel() for n, w in initial.items() if "running" not in n)
 
     def fit(self, histories: list[History]) -> None:
-        jobs = [Job(self._network(h), self.recipe, h.batch.values, h.train_end) for h in histories]
+        jobs, members = [], []
+        for history in histories:
+            network = self._network(history)
+            if history.train_end >= network.context + network.horizon:
+                jobs.append(Job(network, self.recipe, history.batch.values, history.train_end))
+                members += [(series, network) for series in history.batch.series.tolist()]
+        if not jobs:
+            return
         device = self.setup.device
         results = (
             train_on_cores(jobs, self.setup.threads)
             if device == "cpu"
             else chain.from_iterable(train_in_stacks(j, gpu_stack_size(j), device) for j in jobs)
         )
-        members = [
-            (series, job.network)
-            for history, job in zip(histories, jobs, strict=True)
-            for series in history.batch.series.tolist()
-        ]
         for (series, network), weights in zip(members, results, strict=True):
             self.trained[series] = network, weights
 
@@ -65,19 +69,15 @@ class _PerSeries:
         context, horizon = self.network.context, self.network.horizon
         if self.setup.task.context is None:  # Leave half of a short history to cut targets from.
             context = max(_SHORTEST_CONTEXT, min(context, (history.train_end - horizon) // 2))
-        if history.train_end < context + horizon:
-            raise Unsupported(
-                f"a series has {max(history.train_end, 0)} steps to train on, and one window takes "
-                f"{context + horizon}; shorten the context or the horizon, or give more history"
-            )
         return self.kind(context, horizon, self.network.hidden_size)
 
-    def predict(self, batch: Batch) -> Values:
+    def predict(self, batch: Batch) -> Forecast:
         rows_by_network = defaultdict(list)
         for row, series in enumerate(batch.series.tolist()):
-            if series not in self.trained:
-                raise Unsupported("a series has no history before the first origin to train on")
-            rows_by_network[self.trained[series][0]].append(row)
+            if series in self.trained:
+                network, _ = self.trained[series]
+                if batch.values.shape[-1] >= network.context:
+                    rows_by_network[network].append(row)
 
         size = 16 if self.setup.device == "cpu" else 64
         pending = [
@@ -90,10 +90,11 @@ class _PerSeries:
             for network, members in rows_by_network.items()
             for rows, count in stacks(np.array(members), size)
         ]
-        forecasts = np.empty((len(batch.series), self.network.horizon))
+        point = seasonal_naive(self.setup.task, batch.values)
+        status = np.full(len(point), "fallback")
         for rows, stack in pending:
-            forecasts[rows] = stack.result()[: len(rows)]
-        return forecasts
+            point[rows], status[rows] = stack.result()[: len(rows)], "ok"
+        return Forecast(point, status=status.tolist())
 
     @torch.no_grad()
     def _forecast(self, network: Network, series: NDArray[np.int64], values: Values) -> Values:

@@ -4,12 +4,8 @@ Stacks have a fixed size and are padded to it. Kernels are chosen by shape and r
 and training would amplify that into a dependence on the number of series.
 """
 
-import multiprocessing
-import os
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -18,12 +14,15 @@ from rnn_networks import Network, Weights
 from rnn_training import Recipe, train
 
 from netts_protocol import Values
+from netts_protocol.toolkit.worker_pool import start_workers
 
 _GPU_BYTES, _GPU_SERIES = 4 * 2**30, 64
 
 
 @dataclass(frozen=True)
 class Job:
+    """Series of one length, each of which is to train a network of its own."""
+
     network: Network
     recipe: Recipe
     values: Values
@@ -49,34 +48,17 @@ def train_in_stacks(job: Job, size: int, device: str) -> Iterator[Weights]:
 
 
 def train_on_cores(jobs: list[Job], cores: int) -> Iterator[Weights]:
-    if cores == 1:  # A worker would import torch a second time.
-        _prepare_worker()
-        yield from (weights for job in jobs for weights in train_in_stacks(job, 1, "cpu"))
-        return
-    # A step's operations are too small to split between threads, or to share one interpreter.
-    with ProcessPoolExecutor(cores, _fork_server(), _prepare_worker) as pool:
-        pending = [
-            pool.map(
-                partial(train, job.network, job.recipe, train_end=job.train_end, device="cpu"),
-                job.values[:, None],
-            )
-            for job in jobs
-        ]
-        yield from (_member(stack, 0) for results in pending for stack in results)
+    """Each series trains on one thread: a step's operations are too small to split."""
+    singles = [replace(job, values=values[None]) for job in jobs for values in job.values]
+    with start_workers(min(cores, len(singles))) as pool:
+        yield from (_member(stack, 0) for stack in pool.map(_train_on_one_core, singles))
+
+
+def _train_on_one_core(job: Job) -> dict[str, NDArray[np.float32]]:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # Vanishing gradients pass through denormals, which are slow.
+    return train(job.network, job.recipe, job.values, job.train_end, "cpu")
 
 
 def _member(stack: dict[str, NDArray[np.float32]], row: int) -> Weights:
     return {name: torch.from_numpy(values[row]) for name, values in stack.items()}
-
-
-def _fork_server() -> multiprocessing.context.ForkServerContext:
-    """Workers share one import of torch, and inherit none of this process's threads."""
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["torch"])
-    return context
-
-
-def _prepare_worker() -> None:
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # Vanishing gradients pass through denormals, which are slow.

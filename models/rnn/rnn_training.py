@@ -38,7 +38,7 @@ def one_cycle(progress: float, peak: float) -> tuple[float, float]:
 
 
 class AdamW:
-    """torch.optim would do, but its first use imports the compiler, in every worker."""
+    """AdamW on a stack of weights. torch.optim's would spend a second importing the compiler."""
 
     def __init__(self, weights: Weights) -> None:
         self.weights = {n: w.requires_grad_() for n, w in weights.items() if "running" not in n}

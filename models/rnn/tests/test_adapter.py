@@ -29,13 +29,14 @@ def forecast(model, values, task=TASK, validation=60, epochs=2, first_id=0, **op
     values = np.atleast_2d(values)
     adapter = entry(model, task, epochs=epochs, **options)
     adapter.fit([History(batch(values, first_id), values.shape[1] - validation)])
-    return adapter.predict(batch(values[:, -(task.context or 0) :], first_id))
+    return adapter.predict(batch(values[:, -(task.context or 0) :], first_id)).point
 
 
 @every_model
 def test_halves_the_medians_error_on_a_clean_season_at_any_level(model):
     wave = np.sin(np.arange(1206) * np.pi / 6)
-    series = np.stack([1000 + 500 * wave, 1e6 + 50 * wave, 1e12 * (2 + wave), wave, wave - 5])
+    levels_and_swings = [(1000, 500), (1e6, 50), (1e12, 50), (2e12, 1e12), (0, 1), (-5, 1)]
+    series = np.stack([level + swing * wave for level, swing in levels_and_swings])
     history, future = series[:, :-6], series[:, -6:]
     errors = np.abs(forecast(model, history, epochs=10) - future).mean(1)
     medians = np.median(history[:, -24:], axis=1, keepdims=True)
@@ -72,16 +73,34 @@ def test_without_a_fixed_context_each_history_gets_a_look_back_that_it_can_fill(
     task, long, short = Task(None, 6, season=12), 2 + WAVE[None], 2 + WAVE[None, :100]
     adapter = entry("gru-fcn", task, epochs=2)
     adapter.fit([History(batch(long), 340), History(batch(short, 1), 40)])
-    both = adapter.predict(batch(np.vstack([long[:, -100:], short])))
+    both = adapter.predict(batch(np.vstack([long[:, -100:], short]))).point
     np.testing.assert_array_equal(both[:1], forecast("gru-fcn", long, Task(84, 6)))
     np.testing.assert_array_equal(both[1:], forecast("gru-fcn", short, Task(17, 6)))
 
 
-def test_a_history_too_short_to_train_on_is_unsupported():
-    with pytest.raises(Unsupported, match="29 steps to train on, and one window takes 30"):
-        forecast("gru", WAVE[:89])
-    with pytest.raises(Unsupported, match="no history"):
-        entry("gru").predict(batch(WAVE[None, :24]))
+@every_model
+@pytest.mark.parametrize("usual", [None, 30])
+def test_it_asks_for_the_look_back_that_it_trains_on(model, usual):
+    adapter = entry(model, Task(None, 6, season=12, usual_lookback=usual), epochs=2)
+    adapter.fit([History(batch(2 + WAVE[None]), 340)])
+    assert adapter.lookback == (usual or 84)
+    point = adapter.predict(batch(2 + WAVE[None, -adapter.lookback :])).point
+    np.testing.assert_array_equal(point, forecast(model, 2 + WAVE, Task(adapter.lookback, 6)))
+
+
+def test_a_short_or_unknown_series_falls_back_and_leaves_the_others_alone():
+    adapter, values = entry("gru", epochs=2), np.tile(2 + WAVE, (3, 1))
+    lengths = [(400, 340), (89, 29)]  # One window takes 30 steps.
+    adapter.fit([History(batch(values[:1, :n], i), end) for i, (n, end) in enumerate(lengths)])
+    result = adapter.predict(batch(values[:, -24:]))
+    assert result.status == ["ok", "fallback", "fallback"]
+    np.testing.assert_array_equal(result.point[:1], forecast("gru", values[0]))
+    np.testing.assert_array_equal(result.point[1:], values[1:, -12:-6])
+    assert adapter.predict(batch(values[:1, -23:])).status == ["fallback"]
+    np.testing.assert_array_equal(forecast("gru", values[0, :89]), values[:1, 77:83])
+
+
+def test_a_context_of_one_step_is_unsupported():
     with pytest.raises(Unsupported, match="context of one step"):
         entry("gru", Task(1, 6))
 
