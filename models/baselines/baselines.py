@@ -1,56 +1,62 @@
-"""Forecasts that every model should beat. Each repeats a short pattern over the horizon."""
+"""Forecasts that every model should beat."""
 
 from abc import ABC, abstractmethod
 
 import numpy as np
 
-from netts_protocol import Batch, Setup, Unsupported, Values
+from netts_protocol import Batch, Forecast, Setup, Unsupported, Values
+from netts_protocol.toolkit.naive import seasonal_naive
 
 
-class _Repeating(ABC):
+class SeasonalNaive:
     def __init__(self, setup: Setup) -> None:
         self.task = setup.task
-
-    @abstractmethod
-    def pattern(self, context: Values) -> Values: ...
-
-    def predict(self, batch: Batch) -> Values:
-        pattern = self.pattern(batch.values)
-        return pattern[:, np.arange(self.task.horizon) % pattern.shape[1]]
-
-
-class SeasonalNaive(_Repeating):
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
         self.lookback = self.task.season
         if self.task.context is not None and self.task.context < self.task.season:
             raise Unsupported(
                 f"a context of {self.task.context} is shorter than the season of {self.task.season}"
             )
 
-    def pattern(self, context: Values) -> Values:
-        return context[:, -self.task.season :]
+    def predict(self, batch: Batch) -> Forecast:
+        point = seasonal_naive(self.task, batch.values)
+        if batch.values.shape[-1] < self.task.season:
+            return Forecast(point, status=["fallback"] * len(point))
+        return Forecast(point)
 
 
-class Naive(_Repeating):
+class _Flat(ABC):
+    """Forecasts one level for the whole horizon."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.horizon = setup.task.horizon
+
+    @abstractmethod
+    def level(self, contexts: Values) -> Values:
+        """One value for each window."""
+
+    def predict(self, batch: Batch) -> Values:
+        return np.repeat(self.level(batch.values)[:, None], self.horizon, axis=1)
+
+
+class Naive(_Flat):
     lookback = 1
 
-    def pattern(self, context: Values) -> Values:
-        return context[:, -1:]
+    def level(self, contexts: Values) -> Values:
+        return contexts[:, -1]
 
 
-class Mean(_Repeating):
-    def pattern(self, context: Values) -> Values:
-        return np.mean(context, axis=1, keepdims=True)
+class Mean(_Flat):
+    def level(self, contexts: Values) -> Values:
+        return np.mean(contexts, axis=1)
 
 
-class Median(_Repeating):
-    def pattern(self, context: Values) -> Values:
-        return np.median(context, axis=1, keepdims=True)
+class Median(_Flat):
+    def level(self, contexts: Values) -> Values:
+        return np.median(contexts, axis=1)
 
 
-class Zero(_Repeating):
+class Zero(_Flat):
     lookback = 1
 
-    def pattern(self, context: Values) -> Values:
-        return np.zeros((len(context), 1))
+    def level(self, contexts: Values) -> Values:
+        return np.zeros(len(contexts))
