@@ -1,4 +1,4 @@
-"""The networks of TFB and LSTNet at default sizes, beside their plain calls, without start-up.
+"""The networks of TFB and LSTNet that take a shortcut, beside their plain calls, without start-up.
 
 python scripts/in_family.py neural -- benchmarks/network_training.py [MODEL]...
 
@@ -25,6 +25,7 @@ from model_call import Series
 MODELS = read_manifest(Path("models/neural")).models
 TASK = Task(96, 96, channels=8)
 LEAST_SECONDS = 2
+WITH_SHORTCUTS = ("timesnet", "tcn", "rnn")
 
 
 def made_up(windows: int) -> Series:
@@ -58,5 +59,5 @@ def main(name: str) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for model in sys.argv[1:] or MODELS:
+    for model in sys.argv[1:] or WITH_SHORTCUTS:
         main(model)

@@ -9,8 +9,8 @@ import torch
 from model_call import PlainCall, Series
 from networks.elman import Elman
 from networks.from_basicts import MergedInception
-from networks.from_pypots import Composed, Tcn
-from networks.libraries import pypots
+from networks.from_pypots import Tcn
+from networks.pypots_modules import pypots
 from neural_adapter import TFB_SEED, Neural
 from neural_windows import Scaler, calendar
 from torch.utils.data import DataLoader
@@ -22,8 +22,6 @@ def _without_shortcuts(network: torch.nn.Module, params: dict[str, Any]) -> torc
     for name, module in list(network.named_modules()):
         if isinstance(module, MergedInception):
             network.set_submodule(name, module.block)
-        if isinstance(module, Composed):
-            network.set_submodule(name, torch.nn.Sequential(module.first, module.second))
     if isinstance(network, Tcn):
         widths = [params["width"]] * len(network.blocks)
         shape = network.shape.channels, widths, params["kernel"], params["dropout"]

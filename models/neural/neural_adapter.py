@@ -8,7 +8,6 @@ from functools import cache, partial
 import neural_parameters
 import numpy as np
 import torch
-from cpu_layers import speed_up
 from networks.parts import Network, Shape
 from neural_training import Recipe, train
 from neural_windows import Scaler, Times, Windows, calendar
@@ -115,8 +114,6 @@ class Neural:
         units = scaler.unit if self.recipe.original_units else np.ones_like(scaler.unit)
         torch.manual_seed(TFB_SEED + self.setup.seed)
         network = self.new_network().to(device)
-        if device == "cpu":
-            speed_up(network, self.setup.seed)
         train(network, self.recipe, windows, train_end, scaled.new_tensor(units / units.mean()))
         return _Fitted(network, scaler)
 

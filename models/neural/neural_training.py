@@ -9,7 +9,6 @@ import torch
 from networks.parts import Network
 from neural_windows import Windows
 from torch import Tensor
-from torch.optim.adam import adam
 from torch.utils.data import DataLoader
 
 _FULL_RATE_EPOCHS = 2
@@ -17,7 +16,7 @@ _FULL_RATE_EPOCHS = 2
 
 @dataclass(frozen=True)
 class Recipe:
-    """What a model's manifest leaves out follows TFB."""
+    """The rules of training. Those that a model's manifest leaves out are TFB's."""
 
     epochs: int
     patience: int
@@ -32,39 +31,6 @@ class Recipe:
 
     def rate(self, epoch: int) -> float:
         return self.learning_rate * self.decay ** max(0, epoch - _FULL_RATE_EPOCHS)
-
-
-class _Adam:
-    """torch's fused Adam. Its `Adam` class would first import the compiler, which takes seconds."""
-
-    def __init__(self, weights: list[Tensor]) -> None:
-        self._weights = weights
-        self._means = [torch.zeros_like(weight) for weight in weights]
-        self._squares = [torch.zeros_like(weight) for weight in weights]
-        self._steps = [weight.new_zeros(()) for weight in weights]
-
-    def step(self, loss: Tensor, rate: float, clip: float) -> None:
-        loose = torch.autograd.grad(loss, self._weights, materialize_grads=True)
-        # The fused kernel reads memory in order, whatever the strides say.
-        gradients = [gradient.contiguous() for gradient in loose]
-        shrink = (torch.nn.utils.get_total_norm(gradients) / clip).clamp(min=1) if clip else 1
-        with torch.no_grad():
-            adam(
-                self._weights,
-                [gradient / shrink for gradient in gradients] if clip else gradients,
-                self._means,
-                self._squares,
-                [],
-                self._steps,
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.999,
-                lr=rate,
-                weight_decay=0.0,
-                eps=1e-8,
-                maximize=False,
-            )
 
 
 def _shuffled(starts: Tensor) -> Tensor:
@@ -89,14 +55,19 @@ def train(
     count = len(training)
     if recipe.drop_last and len(units) > 1 and count > recipe.batch_size:
         count -= count % recipe.batch_size
-    optimiser = _Adam(list(network.parameters()))
+    optimiser = torch.optim.Adam(network.parameters(), fused=True)
     best_error, best_epoch, best_weights = math.inf, 0, None
     for epoch in range(1, recipe.epochs + 1):
         network.train()
+        optimiser.param_groups[0]["lr"] = recipe.rate(epoch)
         for starts in _shuffled(training)[:count].split(recipe.batch_size):
             error = errors(starts)
             loss = (error.square() if recipe.loss == "mse" else error.abs()).sum()
-            optimiser.step(loss, recipe.rate(epoch), recipe.clip)
+            optimiser.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            if recipe.clip:
+                torch.nn.utils.clip_grad_norm_(network.parameters(), recipe.clip)
+            optimiser.step()
         network.eval()
         if not len(validation):
             continue

@@ -7,10 +7,13 @@ Its embedding looks dates up in tables, which know nothing of a month that train
 from typing import Any
 
 import torch
+from basicts.models import Crossformer as crossformer
+from basicts.models import Informer as informer
+from basicts.models import NonstationaryTransformer as nonstationary
+from basicts.models import TimesNet as timesnet
 from torch import Tensor, nn
 
 from netts_protocol import ParameterError, Unsupported
-from networks.libraries import basicts
 from networks.parts import Network, Shape, StepEmbedding, decoder_start, normalise
 
 
@@ -45,15 +48,14 @@ class Informer(Network):
             raise ParameterError("heads is 1; informer needs at least 2")
         if shape.lookback <= 2**layers:
             raise Unsupported(f"{layers} distilled layers need a lookback above {2**layers}")
-        library = basicts("Informer")
-        config = library.InformerConfig(
+        config = informer.InformerConfig(
             **_config(shape, width, feed_forward, dropout),
             n_heads=heads,
             num_encoder_layers=layers,
             num_decoder_layers=decoder_layers,
             factor=factor,
         )
-        self.model = library.Informer(config)
+        self.model = informer.Informer(config)
         self.model.enc_embedding = StepEmbedding(shape.channels, width, dropout)
         self.model.dec_embedding = StepEmbedding(shape.channels, width, dropout)
 
@@ -82,8 +84,7 @@ class NonstationaryTransformer(Network):
         decoder_layers: int,
     ) -> None:
         super().__init__(shape)
-        library = basicts("NonstationaryTransformer")
-        config = library.NonstationaryTransformerConfig(
+        config = nonstationary.NonstationaryTransformerConfig(
             **_config(shape, width, feed_forward, dropout),
             n_heads=heads,
             num_encoder_layers=layers,
@@ -92,7 +93,7 @@ class NonstationaryTransformer(Network):
             num_proj_layers=2,
             threshold=20.0,  # on the log of the attention's scale; the default 80 overflows
         )
-        self.model = library.NonstationaryTransformerForForecasting(config)
+        self.model = nonstationary.NonstationaryTransformerForForecasting(config)
         self.model.backbone.enc_embedding = StepEmbedding(shape.channels, width, dropout)
         self.model.dec_embedding = StepEmbedding(shape.channels, width, dropout)
 
@@ -123,15 +124,14 @@ class Crossformer(Network):
         routers: int,
     ) -> None:
         super().__init__(shape)
-        library = basicts("Crossformer")
-        config = library.CrossformerConfig(
+        config = crossformer.CrossformerConfig(
             **_config(shape, width, feed_forward, dropout),
             n_heads=heads,
             num_layers=layers,
             patch_len=patch,
             factor=routers,
         )
-        self.model = library.Crossformer(config)
+        self.model = crossformer.Crossformer(config)
         patches = -(-shape.lookback // patch)
         self.model.enc_embedding.position_embedding = _Places(shape.channels, patches, width)
 
@@ -167,7 +167,8 @@ class MergedInception(nn.Module):
             nn.functional.pad(layer.weight, [columns - reach] * 2 + [rows - reach] * 2)
             for reach, layer in enumerate(layers)
         ]
-        weight, bias = (torch.stack(all_).mean(0) for all_ in (weights, [c.bias for c in layers]))
+        weight = torch.stack(weights).mean(0)
+        bias = torch.stack([layer.bias for layer in layers]).mean(0)
         return nn.functional.conv2d(images, weight, bias, padding=(rows, columns))
 
 
@@ -185,14 +186,13 @@ class TimesNet(Network):
         dropout: float,
     ) -> None:
         super().__init__(shape)
-        library = basicts("TimesNet")
-        config = library.TimesNetConfig(
+        config = timesnet.TimesNetConfig(
             **_config(shape, width, feed_forward, dropout),
             num_layers=layers,
             num_kernels=kernels,
             top_k=min(periods, (shape.lookback + shape.horizon) // 2),
         )
-        self.model = library.TimesNetForForecasting(config)
+        self.model = timesnet.TimesNetForForecasting(config)
         self.model.backbone.enc_embedding = StepEmbedding(shape.channels, width, dropout)
         for name, module in list(self.model.named_modules()):
             if hasattr(module, "kernels"):

@@ -5,8 +5,8 @@ import warnings
 import torch
 from torch import Tensor, nn
 
-from networks.libraries import pypots
 from networks.parts import Network, Shape, StepEmbedding, joint_head, trend_of
+from networks.pypots_modules import pypots
 
 
 class Tcn(Network):
@@ -34,19 +34,6 @@ class Tcn(Network):
         return self.head(past[..., -1])
 
 
-class Composed(nn.Module):
-    """Two pointwise convolutions with nothing between them are one, an eighth the size here."""
-
-    def __init__(self, first: nn.Conv1d, second: nn.Conv1d) -> None:
-        super().__init__()
-        self.first, self.second = first, second
-
-    def forward(self, states: Tensor) -> Tensor:
-        outer = self.second.weight[..., 0]
-        weight, bias = outer @ self.first.weight[..., 0], outer @ self.first.bias + self.second.bias
-        return nn.functional.linear(states.mT, weight, bias).mT
-
-
 class Micn(Network):
     """MICN (Wang et al., 2023), with the trend forecast by regression."""
 
@@ -55,7 +42,7 @@ class Micn(Network):
     ) -> None:
         super().__init__(shape)
         steps = shape.lookback + shape.horizon
-        self.trend_widths = [scale | 1 for scale in scales]
+        self.trend_widths = [scale if scale % 2 else scale + 1 for scale in scales]
         self.embedding = StepEmbedding(shape.channels, width, dropout)
         self.season = pypots("micn").BackboneMICN(
             n_steps=shape.lookback,
@@ -69,9 +56,6 @@ class Micn(Network):
             isometric_kernel=[(steps - scale % 2) // scale + 1 for scale in scales],
             conv_kernel=scales,
         )
-        for layer in list(self.season.modules()):
-            if hasattr(layer, "conv1"):
-                layer.conv1, layer.conv2 = Composed(layer.conv1, layer.conv2), nn.Identity()
         self.trend = nn.Linear(shape.lookback, shape.horizon)
         nn.init.constant_(self.trend.weight, 1 / shape.lookback)
 

@@ -6,7 +6,7 @@ from networks.parts import Network, Shape, normalise, positions, several
 
 
 class _EncoderLayer(nn.Module):
-    """torch's own starts from other weights than TFB's, and hides its maps from `speed_up`."""
+    """A Transformer encoder layer that starts from TFB's weights, which torch's own does not."""
 
     def __init__(self, width: int, feed_forward: int, heads: int, dropout: float) -> None:
         super().__init__()

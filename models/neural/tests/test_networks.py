@@ -6,11 +6,11 @@ import torch
 from networks import fedformer, film
 from networks.elman import Elman
 from networks.from_basicts import MergedInception, TimesNet
-from networks.from_pypots import Composed, Micn, Tcn
-from networks.libraries import pypots
+from networks.from_pypots import Tcn
 from networks.lstnet import LSTNetSkip
 from networks.parts import Shape, trend_of
 from networks.patchtst import _EncoderLayer
+from networks.pypots_modules import pypots
 from networks.triformer import patch_sizes
 from torch.testing import assert_close
 
@@ -55,15 +55,6 @@ def test_tcns_halved_sequences_end_as_the_librarys_dilated_ones(lookback, kernel
     dilated.network.load_state_dict(network.blocks.state_dict())
     past = torch.randn(4, 2, lookback, dtype=torch.float64)
     assert_close(network(past, None), network.head(dilated(past)[..., -1]))
-
-
-def test_micns_composed_convolutions_are_the_librarys_two():
-    network = Micn(Shape(12, 6, 2), 4, layers=1, scales=[3, 4], dropout=0).eval()
-    inputs = torch.randn(3, 2, 12), torch.rand(3, 18, 5)
-    ours = network(*inputs)
-    (layer,) = (m for m in network.modules() if isinstance(getattr(m, "conv1", None), Composed))
-    layer.conv1, layer.conv2 = layer.conv1.first, layer.conv1.second
-    assert_close(ours, network(*inputs))
 
 
 def test_elmans_folded_weights_feed_each_forecast_back():
