@@ -134,6 +134,10 @@ class Crossformer(Network):
         self.model = crossformer.Crossformer(config)
         patches = -(-shape.lookback // patch)
         self.model.enc_embedding.position_embedding = _Places(shape.channels, patches, width)
+        _, future_patches, _ = self.model.dec_pos_embedding.shape
+        nn.init.zeros_(self.model.dec_pos_embedding)
+        places = _Places(shape.channels, future_patches, width)
+        self.model.decoder = _PlacedDecoder(self.model.decoder, places)
 
     def forward(self, past: Tensor, calendar: Tensor) -> Tensor:
         return self.model(past.mT).mT
@@ -148,6 +152,20 @@ class _Places(nn.Module):
 
     def forward(self, patches: Tensor) -> Tensor:
         return self.vectors.repeat(len(patches) // len(self.vectors), 1, 1)
+
+
+class _PlacedDecoder(nn.Module):
+    """A decoder that starts each channel from its own vectors, as the paper's does.
+
+    The library starts all channels alike, so its first layer has nothing to mix between them.
+    """
+
+    def __init__(self, decoder: nn.Module, places: _Places) -> None:
+        super().__init__()
+        self.decoder, self.places = decoder, places
+
+    def forward(self, shared: Tensor, encoded: list[Tensor]) -> list[Tensor]:
+        return self.decoder(shared + self.places(shared), encoded)
 
 
 class MergedInception(nn.Module):
