@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from netts_protocol import ParameterError, Task, Unsupported
+from netts_protocol import History, ParameterError, Task, Unsupported
 
 TASK = Task(24, 12, season=12)
 
@@ -18,11 +20,11 @@ def test_flat_spiky_huge_and_offset_series(driven, cycle, any_model):
     wave, steps = cycle(312), np.arange(312)
     flat = [0 * wave, 0 * wave + 0.1, 0 * wave + 5e8]
     spikes = [1e9 * (steps == 100), 1e9 * (steps == 285)]
-    values = np.array([*flat, *spikes, 1e12 + 3e11 * wave, 1e6 + 50 * wave])
+    values = np.array([*flat, *spikes, 1e12 + 3e11 * wave, 1e6 + 50 * wave, 1e12 + 50 * wave])
     point = driven(any_model, TASK).fit(values[:, :300], 240).point(values[:, :300])
     assert_allclose(point[:3], values[:3, 300:], atol=1e-9)
     assert np.abs(point[3:5]).max() <= 1e9
-    assert (np.abs(point[5:] - values[5:, 300:]).mean(axis=1) < [3e11 / 4, 50 / 4]).all()
+    assert (np.abs(point[5:] - values[5:, 300:]).mean(axis=1) < [3e11 / 4, 50 / 4, 50 / 4]).all()
 
 
 def test_a_series_gets_the_same_forecast_again_and_in_company(driven, cycle, any_model):
@@ -48,6 +50,19 @@ def test_short_and_unseen_series_fall_back_to_seasonal_naive(driven, cycle, any_
     assert forecast.status == ["fallback"] * 2
     assert_array_equal(forecast.point.reshape(2, 3), values[:, 18:21])
     assert_array_equal(model.predict(values[:, :5]).point.reshape(2, 3), values[:, [4, 4, 4]])
+
+
+def test_series_of_any_lengths_fit_together_as_each_would_alone(driven, cycle, any_model):
+    task, series = Task(None, 3, season=12, usual_lookback=20), [cycle(1, n) for n in (200, 90, 9)]
+    model = driven(any_model, task, threads=2)
+    batches = [replace(model.batch(s, 0), series=np.array([i])) for i, s in enumerate(series)]
+    model.adapter.fit([History(batch, batch.values.shape[-1] - 12) for batch in batches])
+    for key, values in enumerate(series[:2]):
+        request = replace(model.batch(values, 3), series=np.array([key]))
+        alone = driven(any_model, task).fit(values, values.shape[-1] - 12).point(values)
+        assert_allclose(model.adapter.predict(request).point.ravel(), alone[0], atol=1e-9)
+    request = replace(model.batch(series[2], 3), series=np.array([2]))
+    assert model.adapter.predict(request).status == ["fallback"]
 
 
 def test_the_lookback_follows_the_parameter_then_the_task(driven, any_model):

@@ -40,8 +40,8 @@ def memory_modes(steps: int, span: int, order: int, modes: int, device: torch.de
     turns = torch.exp(2j * torch.pi * ages[:, None, None] * frequencies / steps)
     by_age = (torch.stack(responses)[..., None] / turns).cumsum(0) * turns
     # The inverse transform counts every mode twice but the constant one.
-    by_age *= (1 + (frequencies > 0)) / steps
-    return torch.view_as_real(by_age.flip(0)).flatten(1).to(device, torch.float32)
+    by_age *= torch.where(frequencies > 0, 2, 1) / steps
+    return torch.view_as_real(by_age.flip(0)).flatten(1).to(device, torch.get_default_dtype())
 
 
 class _Expert(nn.Module):
@@ -55,7 +55,7 @@ class _Expert(nn.Module):
         nn.init.uniform_(self.mixing.weight, 0, 1 / order**2)
         latest = 1 - 2 * np.arange(span - shape.horizon, span) / span
         polynomials = np.polynomial.legendre.legvander(latest, order - 1).T
-        self.register_buffer("polynomials", torch.tensor(polynomials, dtype=torch.float32))
+        self.register_buffer("polynomials", torch.tensor(polynomials).to(torch.get_default_dtype()))
 
     def forward(self, values: Tensor) -> Tensor:
         modes = memory_modes(self.steps, self.span, self.order, self.modes, values.device)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import neural_adapter
 import numpy as np
 import pytest
@@ -63,6 +65,23 @@ def test_a_short_or_unknown_series_falls_back():
         result = adapter.predict(batch(values, 12, 24, 6))
         assert result.status == [status, "fallback"]
         assert (result.point[1] == values[1, 0, 23]).all()
+
+
+def test_series_of_any_lengths_and_times_fit_together_as_each_would_alone():
+    values, task = seasonal(200), Task(None, 6, usual_lookback=12)
+    spans = [(0, 194), (50, 120), (100, 108)]
+    batches = [
+        replace(batch(values, *span, 6), series=np.array([key])) for key, span in enumerate(spans)
+    ]
+    histories = [History(one, one.values.shape[-1] - 12) for one in batches]
+    together = build("tide", task)
+    together.fit(histories)
+    for history, status in zip(histories, ["ok", "ok", "fallback"], strict=True):
+        alone = build("tide", task)
+        alone.fit([history])
+        result = together.predict(history.batch)
+        assert result.status == [status]
+        np.testing.assert_array_equal(result.point, alone.predict(history.batch).point)
 
 
 def test_networks_that_memory_cannot_hold(monkeypatch):

@@ -35,17 +35,19 @@ def test_hard_series_get_sensible_forecasts_whatever_their_company(model):
         "a spike in training": np.where(steps == 40, 1e9, 0),
         "a spike in the context": np.where(steps == 85, 1e9, wave),
         "near 1e12": 1e12 * (1 + 0.3 * wave),
+        "a swing on 1e12": 1e12 + swing,
         "a low swing": swing,
         "a high swing": 1e6 + swing,
     }
     values = np.array(list(cases.values()))[:, None]
     adapter = train(values)
     result = forecast(adapter, values)
-    assert result.status == ["fallback"] * 2 + ["ok"] * 5
+    assert result.status == ["fallback"] * 2 + ["ok"] * 6
     for name, series, point in zip(cases, values, result.point, strict=True):
         room = np.ptp(series)
         assert series.min() - room <= point.min() <= point.max() <= series.max() + room, name
     np.testing.assert_allclose(result.point[-1] - 1e6, result.point[-2], atol=0.1)
+    np.testing.assert_allclose(result.point[-3] - 1e12, result.point[-2], atol=0.1)
 
     np.testing.assert_array_equal(forecast(adapter, values).point, result.point)
     alone, reseeded = (forecast(train(values[-1:], seed=s), values[-1:]) for s in (0, 1))
