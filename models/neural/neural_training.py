@@ -64,7 +64,7 @@ def train(
             error = errors(starts)
             loss = (error.square() if recipe.loss == "mse" else error.abs()).sum()
             optimiser.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             if recipe.clip:
                 torch.nn.utils.clip_grad_norm_(network.parameters(), recipe.clip)
             optimiser.step()
