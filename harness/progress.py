@@ -15,6 +15,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def encodable(text: str, encoding: str) -> str:
+    """The text with every character that the encoding lacks spelt out."""
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
 class Progress:
     """Safe to use from several threads, whose bars share one display."""
 
@@ -55,14 +60,15 @@ def _new_display() -> Any:
     from rich import progress
     from rich.console import Console
 
+    console = Console(stderr=True)
     return progress.Progress(
-        progress.SpinnerColumn(),
+        progress.SpinnerColumn("line" if console.options.ascii_only else "dots"),
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeElapsedColumn(),
         progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
+        console=console,
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,

@@ -1,6 +1,8 @@
 """What the commands have in common. Nothing heavy is imported before one of them runs."""
 
 import argparse
+import io
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +19,11 @@ Handler = Callable[[dict[str, Any], str], int]
 def show(table: "pd.DataFrame", style: str) -> None:
     from harness.report.tables import render
 
-    print(render(table, style), end="", flush=True)
+    terminal = sys.stdout.isatty()
+    if style != "table" and not terminal and isinstance(sys.stdout, io.TextIOWrapper):
+        # What a program reads keeps its names whole, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8")
+    print(render(table, style, sys.stdout.encoding or "utf-8", terminal), end="", flush=True)
     if style in ("csv", "json"):
         caption(table)
 

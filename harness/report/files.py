@@ -1,8 +1,11 @@
 """Files for the user: whole or not at all."""
 
+import codecs
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -13,7 +16,8 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 from harness.errors import HarnessError
-from harness.report.tables import not_a_formula
+from harness.progress import encodable
+from harness.report.tables import not_a_formula, one_line
 
 
 @contextmanager
@@ -39,7 +43,10 @@ def written(path: Path) -> Iterator[BinaryIO]:
 
 def write_tables(tables: Iterator[pa.Table], file: BinaryIO, style: str) -> int:
     """Write tables of one schema as one CSV or Parquet file, and count their rows."""
-    tables = map(_for_csv, tables) if style == "csv" else tables
+    if style == "csv":
+        tables = map(
+            partial(_for_csv, name=_for_terminal if file.isatty() else not_a_formula), tables
+        )
     first, rows = next(tables), 0
     with (csv.CSVWriter if style == "csv" else pq.ParquetWriter)(file, first.schema) as writer:
         for table in chain([first], tables):
@@ -48,14 +55,20 @@ def write_tables(tables: Iterator[pa.Table], file: BinaryIO, style: str) -> int:
     return rows
 
 
-def _for_csv(table: pa.Table) -> pa.Table:
-    """Names are no formulas. Times are spelt here: Arrow would need the system's table of zones."""
+def _for_terminal(name: str) -> str:
+    """Arrow writes UTF-8, and a terminal in another encoding takes some of its bytes for codes."""
+    is_utf_8 = codecs.lookup(sys.stdout.encoding).name == "utf-8"
+    return encodable(one_line(not_a_formula(name)), "utf-8" if is_utf_8 else "ascii")
+
+
+def _for_csv(table: pa.Table, name: Callable[[str], str]) -> pa.Table:
+    """Names are made safe. Times are spelt here: Arrow would need the system's table of zones."""
     for index, field in enumerate(table.schema):
         if field.type == pa.string() or pa.types.is_timestamp(field.type):
             column = table[index].combine_chunks().dictionary_encode()
             distinct = column.dictionary.to_numpy(zero_copy_only=False)
             texts = (
-                [*map(not_a_formula, distinct)]
+                [*map(name, distinct)]
                 if field.type == pa.string()
                 else np.datetime_as_string(distinct, "s", "UTC")
             )

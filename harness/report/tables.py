@@ -9,11 +9,12 @@ changes a rule is drawn).
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, pairwise
 
 import pandas as pd
 
-from harness.progress import printable
+from harness.progress import encodable, printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
@@ -39,12 +40,15 @@ class Column:
     numeric: bool
 
 
-def render(frame: pd.DataFrame, style: str) -> str:
+def render(frame: pd.DataFrame, style: str, encoding: str = "utf-8", terminal: bool = False) -> str:
+    """Text that this encoding can hold. Only CSV for no terminal keeps control codes."""
+    if style == "table":
+        return _table(frame, partial(encodable, encoding=encoding))
     if style == "csv":
-        return _csv(frame)
+        return encodable(_csv(frame, one_line if terminal else str), encoding)
     if style == "json":
         return frame.to_json(orient="records", indent=1, double_precision=15) + "\n"
-    return {"table": _table, "markdown": _markdown, "latex": _latex}[style](frame)
+    return encodable({"markdown": _markdown, "latex": _latex}[style](frame), encoding)
 
 
 def not_a_formula(text: str) -> str:
@@ -87,12 +91,15 @@ def _cell(value: object, number: str) -> str:
     return format(value, f"z{number}")
 
 
-def _csv(frame: pd.DataFrame) -> str:
+def _csv(frame: pd.DataFrame, escape: Callable[[str], str]) -> str:
+    def cell(value: object) -> object:
+        return escape(not_a_formula(value)) if isinstance(value, str) else value
+
     safe = frame.copy()
-    for name in frame.columns:
-        if pd.api.types.is_string_dtype(frame[name]):
-            safe[name] = frame[name].map(not_a_formula, na_action="ignore")
-    header = [not_a_formula(str(name)) for name in frame.columns]
+    for name, kind in frame.dtypes.items():
+        if kind.kind in "OU":
+            safe[name] = pd.Series(map(cell, frame[name].tolist()), frame.index, dtype=object)
+    header = [cell(str(name)) for name in frame.columns]
     return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
@@ -127,8 +134,9 @@ def _paragraphs(*parts: str) -> str:
     return "\n\n".join(part for part in parts if part) + "\n"
 
 
-def _table(frame: pd.DataFrame) -> str:
-    (header, rows), (title, notes) = _aligned(shown_columns(frame)), _captions(frame)
+def _table(frame: pd.DataFrame, escape: Callable[[str], str]) -> str:
+    header, rows = _aligned(shown_columns(frame), escape)
+    title, notes = _captions(frame, escape)
     lines = ["  ".join(row).rstrip() for row in (header, ["-" * len(c) for c in header], *rows)]
     body = [*lines[:2], *_with_rules(frame, lines[2:], "")]
     return _paragraphs(title, "\n".join(body), "\n".join(notes))
