@@ -5,6 +5,7 @@ from typing import Unpack, cast, get_args
 
 import pandas as pd
 
+from harness import paths
 from harness.api.opening import Folder
 from harness.choices import Names, choose, choose_one, same_name, split_names
 from harness.claims import exclusive, workspace
@@ -63,8 +64,8 @@ def fetch_data(
         origin = Server(
             mirror_url(url),
             cast(Method, choose_one("method", method, get_args(Method))),
-            None if keep is None else Path(keep).expanduser(),
-            {} if checksums is None else read_checksums(Path(checksums).expanduser()),
+            None if keep is None else paths.expanded(keep),
+            {} if checksums is None else read_checksums(paths.expanded(checksums)),
             reporter,
         )
     elif url or keep or checksums or method != "ranges":
@@ -72,7 +73,7 @@ def fetch_data(
             "--data downloads nothing. Drop --url, --method, --keep and --checksums."
         )
     else:
-        origin = Path(data).expanduser()
+        origin = paths.expanded(data)
 
     rows, shortfalls = [], []
     for query in netts.queries(selection).values():
@@ -136,7 +137,7 @@ def export_data(
     from harness.data.croissant import Credit
     from harness.suites.export import write_export
 
-    folder = Path(out).expanduser().resolve()
+    folder = paths.expanded(out).resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise HarnessError(f"{out} is not an empty folder. Remove it, or choose another --out.")
     tasks = select_tasks(Progress(progress), **task_options)

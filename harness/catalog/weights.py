@@ -123,7 +123,7 @@ def checkpoint_for(entry: Entry, context: int | None, horizon: int) -> Checkpoin
 
 
 def _named(title: str, text: str) -> Checkpoint:
-    folder = Path(text).expanduser()
+    folder = paths.expanded(text)
     if (folder / "config.json").is_file():
         return LocalCheckpoint(folder.resolve())
     if not folder.exists() and (match := _HUB_NAME.fullmatch(text)):

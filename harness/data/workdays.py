@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from harness import paths
 from harness.errors import HarnessError
 
 Times = NDArray[np.datetime64]
@@ -39,7 +40,7 @@ def find_calendar(name: str | None, times: Times) -> Calendar:
     """`name` is a country such as CZ, a region such as US-CA, or a file with a date a line."""
     if name is None:
         return Calendar()
-    if (path := Path(name).expanduser()).is_file():
+    if (path := paths.expanded(name)).is_file():
         return Calendar(_dates_in(path))
     import holidays
 

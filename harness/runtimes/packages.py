@@ -8,6 +8,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from harness import paths
 from harness.errors import CellFailure
 
 # uv reads its own settings and the proxy variables itself, but none of pip's.
@@ -23,10 +24,11 @@ _UV_VARIABLES = {
 
 
 def _pip_settings() -> dict[str, str]:
-    user_config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    files = [Path("/etc/pip.conf"), Path.home() / ".pip/pip.conf", user_config / "pip/pip.conf"]
+    user_config = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    files = ["/etc/pip.conf", "~/.pip/pip.conf", f"{user_config}/pip/pip.conf"]
     config = configparser.RawConfigParser()
-    config.read([*files, os.environ.get("PIP_CONFIG_FILE", os.devnull)])
+    # Unlike pathlib's, this expansion does not raise where there is no home folder.
+    config.read([*map(os.path.expanduser, files), os.environ.get("PIP_CONFIG_FILE", os.devnull)])
     sections = (config[name] for name in ("global", "install") if name in config)
     given = [pair for section in sections for pair in section.items()]
     given += [(key[4:], value) for key, value in os.environ.items() if key.startswith("PIP_")]
@@ -42,6 +44,9 @@ def run_uv(*arguments: str | Path) -> None:
     }
     if "UV_INDEX_URL" in os.environ:
         inherited.pop("UV_DEFAULT_INDEX", None)
+    if paths.user_caches() is None:
+        inherited["UV_CACHE_DIR"] = str(paths.cache("uv"))
+        inherited["UV_PYTHON_INSTALL_DIR"] = str(paths.cache("pythons"))
     offline = pip.get("no-index", "").lower() in ("1", "true", "yes", "on")
     result = subprocess.run(
         [find_uv_bin(), *arguments, *(["--no-index"] if offline and arguments[0] == "pip" else [])],

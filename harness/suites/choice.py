@@ -4,11 +4,11 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from harness import paths
 from harness.choices import choose, choose_one, split_names
 from harness.errors import HarnessError
 from harness.options import TaskOptions, flag
@@ -44,7 +44,7 @@ def select_tasks(progress: Progress, **options: Unpack[TaskOptions]) -> list[Tas
     ]
     tasks = [data.task(progress) for data in (own, *others)]
     if destination:
-        saved.save_suite(Path(destination).expanduser(), own.source, own.options)
+        saved.save_suite(paths.expanded(destination), own.source, own.options)
         progress.note(f"Saved. To run it again: --suite {destination}")
     return tasks
 
@@ -77,12 +77,12 @@ def own_data(given: dict[str, Any], progress: Progress) -> "OwnData":
     """Options that are given win over those of a saved suite."""
     from harness.suites.own import OwnData
 
-    stored = saved.load_suite(Path(given["suite"]).expanduser()) if "suite" in given else {}
+    stored = saved.load_suite(paths.expanded(given["suite"])) if "suite" in given else {}
     options = stored | {name: value for name, value in given.items() if name != "suite"}
     source = options.pop("data")
     if isinstance(source, str) and not source:
         raise HarnessError("--data is empty. Give a file or a folder.")
-    source = Path(source).expanduser() if isinstance(source, str | PathLike) else source
+    source = paths.expanded(source) if isinstance(source, str | PathLike) else source
     checked = OwnOptions.checked(options)
     if checked.name and checked.name.lower() in SUITES:
         raise HarnessError(f"--name {checked.name}: a built-in suite has it. Give another.")
@@ -104,7 +104,7 @@ def named_suite(given: dict[str, Any]) -> NamedSuite:
     selection = Selection(
         choose("config", given.get("configs", ()), suite.configs) or list(suite.configs),
         [name for name in suite.benchmarks if name in benchmarks or not benchmarks],
-        None if data is None else Path(data).expanduser(),
+        None if data is None else paths.expanded(data),
         given.get("context"),
         _horizons(given.get("horizon", ())),
         given.get("partial", False),

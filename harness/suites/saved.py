@@ -5,6 +5,7 @@ import os
 import tomllib
 from pathlib import Path
 
+from harness import paths
 from harness.choices import choose_one
 from harness.errors import HarnessError
 from harness.suites.own_options import OWN_KEYWORDS, OwnOptions
@@ -28,7 +29,7 @@ def load_suite(path: Path) -> dict[str, object]:
         raise HarnessError(f"--suite {path}: {error}") from None
     if checked.holidays and (dates := path.parent / checked.holidays).is_file():
         options["holidays"] = str(dates)
-    return options | {"data": path.parent / Path(data).expanduser()}
+    return options | {"data": path.parent / paths.expanded(data)}
 
 
 def save_suite(path: Path, data: object, options: OwnOptions) -> None:
@@ -39,7 +40,7 @@ def save_suite(path: Path, data: object, options: OwnOptions) -> None:
     if not (folder := path.parent.resolve()).is_dir():
         raise HarnessError(f"--save-suite {path}: there is no folder {path.parent}. Make it first.")
     table = {"data": os.path.relpath(data.resolve(), folder), **options.given}
-    if options.holidays and (dates := Path(options.holidays).expanduser()).is_file():
+    if options.holidays and (dates := paths.expanded(options.holidays)).is_file():
         table["holidays"] = os.path.relpath(dates.resolve(), folder)
     # JSON spells strings, numbers, booleans and lists of them as TOML does.
     lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in table.items())

@@ -89,6 +89,9 @@ def _cache() -> Iterator[Finding]:
         root = paths.cache()
         (root / ".probe").touch()
         (root / ".probe").unlink()
+    except HarnessError as error:
+        yield Finding("cache", "fail", str(error))
+        return
     except OSError as error:
         yield Finding("cache", "fail", f"{error}. Set NETTS_CACHE to a folder that you can write.")
         return
