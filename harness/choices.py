@@ -34,9 +34,12 @@ def _as_list(names: Names) -> list[str]:
     if names is None:
         return []
     given = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    for wrong in (name for name in given if not isinstance(name, str | Integral)):
-        adapter = ' An object goes in forecasters={"NAME": object}.' * hasattr(wrong, "predict")
-        raise HarnessError(f"{wrong!r:.80} is no name. Give text, or a list of texts.{adapter}")
+    for name in given:
+        if not isinstance(name, str | Integral):
+            fix = "Give text, or a list of texts."
+            if hasattr(name, "predict"):
+                fix += ' An object goes in forecasters={"NAME": object}.'
+            raise HarnessError(f"{name!r:.80} is no name. {fix}")
     return list(map(str, given))
 
 

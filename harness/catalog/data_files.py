@@ -15,6 +15,7 @@ _REPORTS = "html?|ipynb|pdf|svg"
 _DATA = re.compile(
     rf"\.({_TABLES}|{_CAPTURES}|{_REPORTS})\b|\.(txt|dat)\.(gz|bz2|xz|zip|zst)$", re.I
 )
+_DATA_OR_WEIGHTS = re.compile(r"\.(np[yz]|h(df)?5|pkl|pickle|joblib|mat|nc|json|xml)\b", re.I)
 _TAR = re.compile(r"\.(tar(\.\w+)?|tgz)$", re.I)
 _SIGNATURES = (b"PAR1", b"ARROW1", b"SQLite format 3")
 _NUMBER = re.compile(r'\s*"?[-+]?[\d.,]*\d([eE][-+]?\d+)?"?\s*')
@@ -36,6 +37,11 @@ def is_data_file(path: Path) -> bool:
     if head.startswith(_SIGNATURES) or _is_table(head):
         return True
     return any(_DATA.search(name) and not _CODE.search(name) for name in _archived_names(path))
+
+
+def may_hold_data(name: str) -> bool:
+    """Whether a file's form serves for data as well as for weights, so only its author can tell."""
+    return bool(_DATA_OR_WEIGHTS.search(name))
 
 
 def _is_table(head: bytes) -> bool:

@@ -99,7 +99,7 @@ def _csv(frame: pd.DataFrame, escape: Callable[[str], str]) -> str:
     for name, kind in frame.dtypes.items():
         if kind.kind in "OU":
             safe[name] = pd.Series(map(cell, frame[name].tolist()), frame.index, dtype=object)
-    header = [cell(str(name)) for name in frame.columns]
+    header = [escape(not_a_formula(str(name))) for name in frame.columns]
     return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 

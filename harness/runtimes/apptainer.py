@@ -138,9 +138,12 @@ class ApptainerRuntime(ProcessRuntime):
             (scratch / "tmp").mkdir()
             (scratch / "tmp").chmod(0o1777)
             command += [f"--home={scratch / 'tmp'}:/tmp"]
-            command += [f"--bind={launch.weights}:{WEIGHTS}:ro"] * bool(launch.weights)
-            command += ["--security=uid:65534,gid:65534"] * (os.getuid() == 0)
-            command += ["--nv"] * bool(launch.gpu)
+            if launch.weights:
+                command.append(f"--bind={launch.weights}:{WEIGHTS}:ro")
+            if os.getuid() == 0:
+                command.append("--security=uid:65534,gid:65534")
+            if launch.gpu:
+                command.append("--nv")
             inside = launch.environment | {"CUDA_VISIBLE_DEVICES": launch.gpu or ""}
             inside[owner.VARIABLE] = scratch.name  # Apptainer's own processes lose the mark
             variables = {f"APPTAINERENV_{name}": value for name, value in inside.items()}

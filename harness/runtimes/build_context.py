@@ -4,12 +4,14 @@ import filecmp
 import json
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from docker.utils import exclude_paths
 
 from harness import paths
 from harness.catalog.contents import Contents, matches, sort_contents
+from harness.catalog.data_files import may_hold_data
 from harness.catalog.families import Family
 from harness.errors import HarnessError
 from harness.hashing import folder_files
@@ -31,16 +33,16 @@ def folder_contents(family: Family) -> Contents:
                 f"{family.folder / FILE_NAME}: data lists {pattern!r}, but no such file can enter "
                 "an image. Results and hidden files never do. Correct the name, or drop it."
             )
-    return contents
+    return _after_dockerignore(family.folder, contents) if family.has_dockerfile else contents
 
 
-def context_names(family: Family, contents: Contents) -> list[str]:
-    """What the author's Dockerfile can copy. The manifest's list wins over .dockerignore."""
-    ignore_file = family.folder / ".dockerignore"
+def _after_dockerignore(folder: Path, contents: Contents) -> Contents:
+    """The contents without what .dockerignore names. The manifest's list wins over it."""
+    ignore_file = folder / ".dockerignore"
     lines = ignore_file.read_text("utf-8-sig").splitlines() if ignore_file.is_file() else []
     patterns = [line for line in map(str.strip, lines) if line and not line.startswith("#")]
-    not_ignored = exclude_paths(str(family.folder), patterns)
-    return sorted(not_ignored.intersection(contents.kept).union(contents.listed))
+    allowed = exclude_paths(str(folder), patterns).union(contents.listed)
+    return replace(contents, kept=[name for name in contents.kept if name in allowed])
 
 
 def build_notes(family: Family, contents: Contents) -> Iterator[str]:
@@ -55,6 +57,10 @@ def build_notes(family: Family, contents: Contents) -> Iterator[str]:
         )
     if contents.listed:
         yield f"{family.image} holds the data that {FILE_NAME} lists: {_some(contents.listed)}."
+    if doubtful := [
+        name for name in contents.kept if may_hold_data(name) and name not in contents.listed
+    ]:
+        yield f"{family.image} holds these, taken for weights or settings: {_some(doubtful)}."
     ours = folder_files(paths.SDK, skip=("__pycache__",))
     _, changed, missing = filecmp.cmpfiles(paths.SDK, family.sdk, ours)
     if changed or missing:

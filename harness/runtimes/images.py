@@ -21,7 +21,7 @@ from harness.claims import exclusive, workspace
 from harness.errors import CellFailure, HarnessError
 from harness.hashing import digest, file_digest
 from harness.progress import Progress
-from harness.runtimes.build_context import build_notes, context_names, folder_contents
+from harness.runtimes.build_context import build_notes, folder_contents
 from harness.runtimes.engine import engine_faults, inspect_image, pull_image
 from harness.runtimes.packages import install, pins
 from harness.runtimes.tags import LAYER_TAG, MANIFEST_LABEL, image_of
@@ -58,7 +58,7 @@ class Builder:
             # An author's own steps may use the network. Docker keeps proxy variables out of images.
             proxies = {k: v for k, v in os.environ.items() if k.lower() in _PROXY_VARIABLES}
             arguments = {"PARENT": parent, **proxies}
-            with create_archive(str(family.folder), context_names(family, contents)) as context:
+            with create_archive(str(family.folder), contents.kept) as context:
                 return self._run(
                     image_of(family),
                     fileobj=context,

@@ -17,7 +17,7 @@ from harness.catalog.families import Family, list_families
 from harness.catalog.weights import LocalCheckpoint
 from harness.folders import files_outside_results
 from harness.progress import Progress
-from harness.runtimes.build_context import build_notes, context_names, folder_contents
+from harness.runtimes.build_context import build_notes, folder_contents
 from harness.runtimes.tags import image_of
 
 RESULTS = Path(__file__).parents[1] / "results" / "format-1"
@@ -41,7 +41,7 @@ def entering():
     family = Family.read(MINE, "")
     if not family.has_dockerfile:
         return {name.removeprefix("model/") for name in family.image_sources}
-    names = context_names(family, folder_contents(family))
+    names = folder_contents(family).kept
     return {name for name in names if not (MINE / name).is_dir()}
 
 
@@ -177,6 +177,7 @@ def test_a_built_image_holds_no_results_and_only_listed_data(command, engine):
     built = command("build", "./mine", "--format", "json")
     assert "as results: first-try." in built.stderr
     assert "as data: export.txt, traffic.csv. If the model needs any, list them" in built.stderr
+    assert "taken for weights or settings: weights/net.npz." in built.stderr
     image = json.loads(built.stdout)[0]["id"]
     container = engine.create_container(image)
     try:
