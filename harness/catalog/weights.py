@@ -60,6 +60,8 @@ class HubCheckpoint:
             self.repository,
             revision=self.revision,
             local_dir=target,
+            # The client's own cache lies in the home folder.
+            cache_dir=None if paths.user_caches() else target / ".cache",
             allow_patterns=_MODEL_FILES,
             token=False if self.anonymous else None,
         )
