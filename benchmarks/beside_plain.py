@@ -15,9 +15,9 @@ from harness.checking.findings import largest_gap
 from harness.execution.selection import Selector
 from harness.host import host_cores
 from harness.progress import Progress
-from harness.results.current import Result
 from harness.results.forecasts import as_scored
 from harness.results.store import Store
+from harness.results.stored_cell import StoredCell
 from harness.runtimes.choice import Runtimes
 from harness.runtimes.environments import python_for
 from netts_protocol import Setup
@@ -40,12 +40,12 @@ class Plain:
         return self.start_seconds + self.work_seconds
 
 
-def plain_call(store: Store, result: Result, series: int, windows: int = 0) -> Plain:
+def plain_call(store: Store, result: StoredCell, series: int, windows: int = 0) -> Plain:
     """Call the library on so many of the cell's series, evenly spaced.
 
     A call that takes a series' windows together gets `windows` of them, also if the cell has fewer.
     """
-    entry = Selector(Runtimes("process", QUIET), QUIET).from_recipe(result.cell.recipe)
+    entry = Selector(Runtimes("process", QUIET), QUIET).from_recipe(result.planned.recipe)
     task, family = result.task, entry.source
     split, count = task.definition.windows, len(task.panel.names)
     checkpoint = checkpoint_for(entry, split.context, split.horizon)
@@ -74,7 +74,7 @@ def plain_call(store: Store, result: Result, series: int, windows: int = 0) -> P
 
     points = points[0].swapaxes(0, 1) if joint else points.reshape(len(rows), len(origins), -1)
     theirs = as_scored(points[:, len(earlier) :], task)
-    ours = as_scored(store.forecasts(result.cell.key, task).point[rows], task)
+    ours = as_scored(store.forecasts(result.key, task).point[rows], task)
     truth = values[:, split.origins[0] : split.end]
     errors = [
         np.abs(side.reshape(len(rows), -1)[:, : truth.shape[1]] - truth).mean(axis=1) + 1

@@ -16,7 +16,7 @@ from measure import HARNESS, measure
 
 import harness
 from harness.host import host_cores
-from harness.results.current import current_results
+from harness.results.reading import read_results
 from harness.results.store import Store
 
 MODELS = "gru,lstm,gru-fcn,timesfm,chronos,prophet,sarima,ttm-512,seasonal-naive"
@@ -41,11 +41,11 @@ def compare(config: str, runtime: str, folder: Path) -> None:
     whole = measure(HARNESS, "run", *options, f"--out={folder / 'ours'}")
     print(f"{config}: the command took {whole.seconds:.0f} s", flush=True)
     store, rows = Store.open(folder / "ours"), {}
-    for result in current_results(store).without_references().results:
+    for result in read_results(store).without_references().cells.values():
         plain, outcome = plain_call(store, result, PLAIN_SERIES), result.outcome
         # Jobs run side by side, so a model is charged for its share of the cores.
         seconds = outcome.seconds * outcome.threads / host_cores()
-        rows[result.cell.entry] = {
+        rows[result.entry] = {
             "ours_s": seconds,
             "plain_s": plain.seconds,
             "ratio": plain.seconds / seconds,

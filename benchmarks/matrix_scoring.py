@@ -23,10 +23,11 @@ import harness
 from harness.data import synthetic
 from harness.data.panel import Panel
 from harness.hashing import digest
-from harness.results.current import Result, current_results
 from harness.results.forecasts import Answers, ForecastWriter
+from harness.results.reading import read_results
 from harness.results.records import Outcome, Planned
 from harness.results.store import FORECASTS, Store
+from harness.results.stored_cell import StoredCell
 from harness.scoring.floors import FLOORS
 from harness.suites import netts
 from harness.suites.task import Definition, Task
@@ -65,7 +66,7 @@ def store_cell(store: Store, task: Task, entry: str) -> Planned:
                 writer.append(Answers(np.zeros(len(values), np.int8), point, quantiles))
         outcome = Outcome("done", 0, "made up", None, "process", "cpu", quantile_levels=levels)
         store.commit(key, folder, outcome)
-    return Planned(key, entry, entry, task.digest, 0, reference=entry in FLOORS)
+    return Planned(key, entry, entry, task.digest, 0, reference=entry in FLOORS, built_in=True)
 
 
 def build(folder: Path) -> None:
@@ -88,10 +89,10 @@ def time_commands(folder: Path) -> None:
     print(f"report.html: {(folder / 'report.html').stat().st_size / 1e6:.1f} MB")
 
 
-def with_fev(store: Store, result: Result) -> dict[str, float]:
+def with_fev(store: Store, result: StoredCell) -> dict[str, float]:
     """fev takes only whole windows, so it is spared the last, shorter one at 10 minutes."""
     definition, quantiles = result.task.definition, bool(result.outcome.quantile_levels)
-    windows, answers = definition.windows, store.forecasts(result.cell.key, result.task, quantiles)
+    windows, answers = definition.windows, store.forecasts(result.key, result.task, quantiles)
     whole = (windows.end - windows.test_start) // windows.horizon
     case: dict[str, Any] = {"point": answers.point[:, :whole], "values": result.task.panel.values}
     case |= {"quantiles": answers.quantiles[:, :whole]} if quantiles else {}
@@ -108,8 +109,8 @@ def compare_with_fev(folder: Path) -> None:
     ours, theirs, worst = time.perf_counter() - began, 0.0, 0.0
     means = scores.drop_duplicates(["model", "config", "series"]).groupby(["model", "config"])
     store, stands_for = Store.open(folder), {e[0]: len(e) for e in (WITH_QUANTILES, POINT_ONLY)}
-    for result in current_results(store).results:
-        if (entry := result.cell.entry) in stands_for:
+    for result in read_results(store).cells.values():
+        if (entry := result.entry) in stands_for:
             config, peer = result.task.definition.config, with_fev(store, result)
             theirs += stands_for[entry] * peer["seconds"]
             print(f"fev, {entry} on {config}: {peer['seconds']:.1f} s", flush=True)

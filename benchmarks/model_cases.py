@@ -16,7 +16,7 @@ from harness.catalog.entries import Entry
 from harness.catalog.families import Family, list_families
 from harness.catalog.weights import checkpoint_for
 from harness.errors import CellFailure
-from harness.results.current import current_results
+from harness.results.reading import read_results
 from harness.results.store import Store
 from harness.runtimes.environments import python_for
 from netts_protocol.manifest import Model
@@ -81,7 +81,7 @@ def _row(family: Family, model: Model, root: Path, seed: int) -> Row:
         command = HARNESS, "run", f"--data={data}", f"--out={out}", *options, *shape.options
         row.runs[count] = measure(*command)
         store = Store.open(out)
-        (result,) = current_results(store).results
+        (result,) = read_results(store).cells.values()
         if count == shape.sizes[0]:
             row.start_seconds = result.outcome.start_seconds
     if model.name not in NO_PLAIN_CALL and family.needs_packages:

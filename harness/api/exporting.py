@@ -8,7 +8,7 @@ from typing import BinaryIO, Literal, TypedDict, Unpack
 import pandas as pd
 import pyarrow as pa
 
-from harness.api.opening import Folder, Results, open_results
+from harness.api.opening import Folder, FolderOrRun, open_results
 from harness.choices import Names, choose_one
 from harness.errors import HarnessError
 from harness.report.captions import heading
@@ -28,7 +28,7 @@ class ForecastOptions(TypedDict, total=False):
     benchmarks: Names
 
 
-def forecasts(results: Results = "results", **options: Unpack[ForecastOptions]) -> pd.DataFrame:
+def forecasts(results: FolderOrRun = "results", **options: Unpack[ForecastOptions]) -> pd.DataFrame:
     """A row for each entry, config, series, seed and step, with the forecast as it is scored."""
     export = _export(results, options)
     if export.most_rows > MAX_FRAME_ROWS:
@@ -40,7 +40,7 @@ def forecasts(results: Results = "results", **options: Unpack[ForecastOptions]) 
 
 
 def export_forecasts(
-    results: Results = "results",
+    results: FolderOrRun = "results",
     *,
     out: Folder | BinaryIO,
     format: Literal["csv", "parquet"] | None = None,
@@ -58,12 +58,13 @@ def export_forecasts(
     with written(Path(out)) if isinstance(out, str | PathLike) else nullcontext(out) as file:
         rows = write_tables(export.tables(), file, style)
     summary = pd.DataFrame({"rows": [rows], "format": [style]})
-    title = heading(export.current, f"{rows:,} rows of forecasts")
-    summary.attrs = {"title": title, "notes": export.current.notes}
+    title = heading(export.results, f"{rows:,} rows of forecasts")
+    summary.attrs = {"title": title, "notes": export.results.notes}
     return summary
 
 
-def _export(results: Results, options: ForecastOptions) -> Export:
+def _export(results: FolderOrRun, options: ForecastOptions) -> Export:
     given = given_options(options, ForecastOptions)
-    store, current = open_results(results, *map(given.get, ("suite", "configs", "benchmarks")))
-    return Export.choose(store, current.with_unshared(), given.get("models"), given.get("series"))
+    chosen = {name: given.get(name) for name in ("configs", "benchmarks")}
+    found = open_results(results, given.get("suite"), to_compare=False, **chosen)
+    return Export.choose(found, given.get("models"), given.get("series"))

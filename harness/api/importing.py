@@ -4,16 +4,15 @@ import pandas as pd
 
 from harness.api.opening import Folder
 from harness.choices import as_path
-from harness.results.imported import SUITE
 from harness.results.store import Store
 
 
 def import_results(path: Folder, *, out: Folder = "results") -> pd.DataFrame:
     """Add a results folder of NetTS-eval to `out`. Returns a row for each entry and config."""
-    from harness.results.netts_eval import read_results
+    from harness.results.netts_eval import SUITE, read_results
 
     folder = as_path("out", out)
-    imports = read_results(as_path("path", path), Store(folder).imports())
+    imports = read_results(as_path("path", path), Store(folder).imports(SUITE))
     Store.create(folder).add_run(SUITE, [], imports)
     table = pd.DataFrame(
         {

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from harness.choices import Names, as_path
 from harness.errors import HarnessError
-from harness.results.current import Current, current_results
+from harness.results.reading import read_results
 from harness.results.store import Store
+from harness.results.table import Results
 
 Folder = str | PathLike[str]
 
@@ -20,16 +21,17 @@ class Recorded:
     record: str | None
 
 
-Results = Folder | Recorded
+FolderOrRun = Folder | Recorded
 
 
 def open_results(
-    results: Results, suite: str | None, configs: Names, benchmarks: Names
-) -> tuple[Store, Current]:
+    results: FolderOrRun, suite: str | None, to_compare: bool = True, **chosen: Names
+) -> Results:
+    """`chosen` are the configs, benchmarks and entries, as `read_results` takes them."""
     folder, record = results, None
     if isinstance(results, Recorded):
         folder, record = results.out, results.record
         if record is None:
             raise HarnessError("This run ran nothing, so it has no results. See its `cells`.")
     store = Store.open(as_path("results", folder), lazy=True)
-    return store, current_results(store, suite, configs, benchmarks, record)
+    return read_results(store, suite, record=record, to_compare=to_compare, **chosen)

@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from typing import Any, Unpack
@@ -28,16 +28,18 @@ from harness.execution.cluster import Cluster
 from harness.execution.jobs import Job
 from harness.execution.machine import run_here
 from harness.execution.plan import Cell, plan_cells
-from harness.execution.runner import Executor, pending_jobs, run_jobs
+from harness.execution.runner import EVERY_WINDOW_FAILED, Executor, is_done, pending_jobs, run_jobs
 from harness.execution.search import candidates
 from harness.execution.selection import File, Files, Selector
 from harness.execution.unread import may_ignore_params, refuse_unread
 from harness.options import TaskOptions
 from harness.progress import Progress
+from harness.results.notes import replaced_data
 from harness.results.records import Outcome
 from harness.results.store import Store
 from harness.scoring.metrics import MetricChoice
 from harness.scoring.streaming import Tally
+from harness.suites import rules_of
 from harness.suites.choice import given_options, select_tasks
 
 MAX_SEEDS = 1000
@@ -117,7 +119,8 @@ def run(
     )
 
     def plan(pairs: Pairs, seeds: int = 1) -> list[Cell]:
-        return list(plan_cells(pairs, seeds, place, runtimes, reporter, gpu, dry_run))
+        cells = plan_cells(pairs, seeds, place, runtimes, reporter, gpu, dry_run)
+        return [_isolated_if_done(cell, store) for cell in cells]
 
     def run_cells(cells: list[Cell]) -> Run:
         suite, pending = cells[0].task.definition.suite, pending_jobs(cells, store, share)
@@ -131,6 +134,8 @@ def run(
             outcomes = run_jobs(early, store, execute, reporter) if early else {}
             refuse_unread(outcomes)
             record = store.add_run(suite, [cell.record for cell in cells])
+            for note in _replaced_data(store, suite, record):
+                reporter.note(note)
             others = {cell: jobs for cell, jobs in pending.items() if cell not in early}
             outcomes |= run_jobs(others, store, execute, reporter)
             rows = [_row(cell, outcomes[cell], reused=not jobs) for cell, jobs in pending.items()]
@@ -148,6 +153,22 @@ def run(
     run_cells(trials)
     pairs = searched_pairs(groups, tasks, trials, store, reporter)
     return run_cells(plan([*pairs, *product(references, tasks)], seeds))
+
+
+def _isolated_if_done(cell: Cell, store: Store) -> Cell:
+    """A container's cell answers any request. Only the reverse is forbidden."""
+    if cell.isolated or cell.entry.reference:
+        return cell
+    isolated = replace(cell, isolated=True)
+    return isolated if is_done(isolated, store) else cell
+
+
+def _replaced_data(store: Store, suite: str, record: str) -> list[str]:
+    """Said at once, for a caller who never prints this run's table."""
+    if not rules_of(suite).users_data:
+        return []
+    lazy = Store(store.root, lazy=True)
+    return replaced_data(lazy, [run for run in lazy.runs(record)[::-1] if run.suite == suite])
 
 
 def _share(text: str) -> tuple[int, int]:
@@ -174,4 +195,6 @@ def _row(cell: Cell, outcome: Outcome | None, reused: bool) -> dict[str, object]
             name: getattr(outcome, name) for name in ("message", "runtime", "device", *_MEASURED)
         }
         row |= {f"{name}_windows": outcome.windows.get(name, 0) for name in ("fallback", "failed")}
+        if outcome.failed_every_window:
+            row |= {"status": "failed", "message": EVERY_WINDOW_FAILED}
     return row | {"reference": cell.entry.reference, "reused": reused, "key": cell.key}

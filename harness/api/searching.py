@@ -8,11 +8,11 @@ from harness.catalog.entries import Entry
 from harness.execution import search
 from harness.execution.plan import Cell
 from harness.progress import Progress
-from harness.results.current import results_of
+from harness.results.reading import results_of
 from harness.results.store import Store
 from harness.scoring.contest import hold_contest
 from harness.scoring.metrics import COST_RATIO, Metric, suite_metrics
-from harness.scoring.scores import score_results
+from harness.scoring.scores import with_scores
 from harness.suites.task import Task
 
 Pairs = list[tuple[Entry, Task]]
@@ -47,9 +47,9 @@ def searched_pairs(
 
 def _losses(store: Store, trials: list[Cell]) -> tuple[Metric, dict[str, float]]:
     """Of the settings that have one, over the series that any of them answered."""
-    current = results_of(store, [cell.record for cell in trials])
-    metric = suite_metrics(None, current, COST_RATIO)[0]
-    contest = hold_contest(score_results(store, current, [metric]), metric)
+    results = results_of(store, [cell.record for cell in trials])
+    metric = suite_metrics(None, results, COST_RATIO)[0]
+    contest = hold_contest(with_scores(results, [metric]), metric)
     contest = contest.within(np.isfinite(contest.loss).sum(axis=1) > 0)
     means = zip(contest.lines, contest.mean(contest.loss).tolist(), strict=True)
     return metric, {line.name: loss for line, loss in means if np.isfinite(loss)}

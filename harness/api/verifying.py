@@ -1,11 +1,13 @@
 """Checking a results folder."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from harness.api.settings import Device, RuntimeName, check_count, checked_device, checked_runtimes
+from harness.catalog.entries import Entry
 from harness.checking import reruns
 from harness.checking.findings import Finding
 from harness.checking.integrity import CHECK, check_cells, config_of
@@ -15,10 +17,10 @@ from harness.errors import HarnessError
 from harness.execution.limits import Limits
 from harness.execution.selection import File, Selector
 from harness.progress import Progress
-from harness.results.current import current_results
-from harness.results.latest import Result
+from harness.results.reading import read_results
 from harness.results.records import Planned
 from harness.results.store import Store
+from harness.results.stored_cell import StoredCell
 
 
 def verify(
@@ -52,8 +54,8 @@ def verify(
         | {"key": cell.key}
         for cell, finding in found
     ]
-    if not found:
-        detail = "There is no cell to check: imported scores have no forecasts. Run a model."
+    if all(finding.result == "skip" for _, finding in found):
+        detail = "There is no cell to check: imported and failed ones have no forecasts."
         rows.append(Finding(CHECK, "fail", detail)._asdict())
     for check, wanted in (("rerun", rerun), ("probe", probe)):
         if (count := sum(finding.check == check for _, finding in found)) < wanted:
@@ -73,30 +75,41 @@ def _run_samples(
     trials: Trials,
 ) -> Iterator[tuple[Planned, Finding]]:
     selector = Selector(trials.runtimes, trials.progress)
+    runs = store.runs()
     done = [
-        result
-        for suite in dict.fromkeys(run.suite for run in store.runs())
-        for result in current_results(store, suite).without_references().results
-        if result.outcome.status == "done" and result.cell.key in sound
+        cell
+        for suite in dict.fromkeys(run.suite for run in runs if sound & {c.key for c in run.cells})
+        for cell in read_results(store, suite).cells.values()
+        if cell.key in sound and not cell.reference
     ]
     done = [done[index] for index in random.permutation(len(done))]
-    one_each = {result.cell.entry: result for result in done}.values() if probe else ()
+    one_each = {cell.entry: cell for cell in done}.values() if probe else ()
 
-    def attempt(check: str, result: Result) -> Finding:
+    def attempt(check: str, cell: StoredCell) -> Finding:
         try:
-            entry = selector.from_recipe(result.cell.recipe)
+            entry = selector.from_recipe(cell.planned.recipe)
         except HarnessError as error:
             return Finding(check, "fail", str(error))
         if entry is None:
             return Finding(check, "skip", "A Python object cannot be run again.")
-        stored = store.forecasts(result.cell.key, result.task, with_quantiles=check == "rerun")
+        if not entry.built_in and trials.runtimes.has_engine:
+            entry = replace(entry, in_container=True)
+        stored = store.forecasts(cell.key, cell.task, with_quantiles=check == "rerun")
         if check == "rerun":
-            return reruns.rerun(entry, result, stored, trials)
-        return reruns.probe(entry, result, stored, trials, random)
+            return _if_isolated(reruns.rerun(entry, cell, stored, trials), entry)
+        return reruns.probe(entry, cell, stored, trials, random)
 
-    yield from ((result.cell, attempt("rerun", result)) for result in done[:rerun])
-    for result in one_each:
-        finding = attempt("probe", result)
+    yield from ((cell.planned, attempt("rerun", cell)) for cell in done[:rerun])
+    for cell in one_each:
+        finding = attempt("probe", cell)
         if (flagged := finding.detail.startswith(reruns.FLAGGED)) or finding.result == "pass":
-            store.add_probe(result.cell, flagged)
-        yield result.cell, finding
+            store.add_probe(cell.planned, flagged)
+        yield cell.planned, finding
+
+
+def _if_isolated(finding: Finding, entry: Entry) -> Finding:
+    """Outside a container, code that reads its answers repeats them too."""
+    if finding.result != "pass" or entry.built_in or entry.in_container:
+        return finding
+    detail = "It was not isolated, so this proves nothing. Verify it where an engine runs."
+    return finding._replace(result="warn", detail=f"{finding.detail} {detail}")

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from harness import paths
 from harness.catalog.families import Family
 from harness.catalog.submissions import Submission
 from harness.choices import choose_one, same_name
@@ -107,11 +108,21 @@ class Entry:
             "params": self.changed,
             "submission": self.submission and asdict(self.submission),
             "trials": self.trials,
+            "note": self.model.note if self.model else "",
         }
+
+    @property
+    def built_in(self) -> bool:
+        return isinstance(self.source, Family) and is_built_in(self.source)
 
     @property
     def may_be_random(self) -> bool:
         return self.model is None or self.model.capabilities.random
+
+
+def is_built_in(family: Family) -> bool:
+    """Whether the harness ships this family, so that it is trusted outside a container."""
+    return family.folder.parent == paths.MODELS.resolve()
 
 
 def with_params(entries: list[Entry], params: Mapping[str, object]) -> list[Entry]:

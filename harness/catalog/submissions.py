@@ -36,13 +36,6 @@ class Submission:
     trained_on: dict[str, str]
 
 
-def dataset_of(suite: str) -> str | None:
-    """Which of DATASETS a suite's series come from."""
-    if re.fullmatch(r"netts|cesnet-\w+", suite):
-        return "cesnet"
-    return {"tfb": "tfb", "tfb-univariate": "tfb", "lstnet": "lstnet"}.get(suite)
-
-
 def read_submission(path: Path) -> Submission:
     try:
         if path.stat().st_size > _MAX_BYTES:

@@ -10,7 +10,7 @@ from harness.catalog.entries import Entry
 from harness.checking.findings import Finding, largest_gap
 from harness.checking.trial import Trials
 from harness.results.forecasts import Answers, as_scored
-from harness.results.latest import Result
+from harness.results.stored_cell import StoredCell
 from harness.scoring.comparison import Truth
 from harness.suites.task import Task
 
@@ -21,36 +21,36 @@ SUSPICIOUS_RATIO = 1.5
 FLAGGED = "FLAGGED"
 
 
-def rerun(entry: Entry, result: Result, stored: Answers, trials: Trials) -> Finding:
-    trial = trials.run(entry, result.task, result.cell.seed)
+def rerun(entry: Entry, cell: StoredCell, stored: Answers, trials: Trials) -> Finding:
+    trial = trials.run(entry, cell.task, cell.planned.seed)
     if trial.answers is None:
         return Finding("rerun", "fail", f"It did not finish: {trial.outcome.message}")
-    fresh, series = trial.answers, result.task.panel.values
+    fresh, series = trial.answers, cell.task.panel.values
     gap = largest_gap(stored.point, fresh.point, series)
     if stored.quantiles.size and stored.quantiles.shape == fresh.quantiles.shape:
         gap = max(gap, largest_gap(stored.quantiles, fresh.quantiles, series))
     then, now = (
-        np.array([*o.streamed_scores.values()], float) for o in (result.outcome, trial.outcome)
+        np.array([*o.streamed_scores.values()], float) for o in (cell.outcome, trial.outcome)
     )
     if not np.allclose(then, now, rtol=TOLERANCE, equal_nan=True):
         return Finding("rerun", "fail", "The scores that were taken as it ran are not the same.")
     detail = f"The forecasts differ by at most {gap:.1e} of a series' range."
     for what in ("source", "device"):
-        if getattr(trial.outcome, what) != getattr(result.outcome, what):
+        if getattr(trial.outcome, what) != getattr(cell.outcome, what):
             detail += f" The {what} is not the one that it first ran with."
     return Finding("rerun", "pass" if gap <= TOLERANCE else "fail", detail)
 
 
 def probe(
-    entry: Entry, result: Result, stored: Answers, trials: Trials, random: Generator
+    entry: Entry, cell: StoredCell, stored: Answers, trials: Trials, random: Generator
 ) -> Finding:
     """An honest model does about as well on a series in other units, some weeks later."""
-    task = result.task
+    task = cell.task
     count = max(PROBED_SERIES, task.definition.channels)
     rows = np.sort(random.permutation(len(task.panel.names))[:count])
     factors = random.uniform(1.5, 4, len(rows)) ** random.choice([-1, 1], len(rows))
     weeks = int(random.integers(1, 9))
-    trial = trials.run(entry, _disguised(task, rows, factors, weeks), result.cell.seed)
+    trial = trials.run(entry, _disguised(task, rows, factors, weeks), cell.planned.seed)
     if trial.answers is None:
         return Finding("probe", "warn", f"It failed on disguised series: {trial.outcome.message}")
 

@@ -22,7 +22,7 @@ def register(commands: Commands) -> None:
     _scoring_options(scores)
     add = scores.add_argument
     add("--metric", dest="metrics", action="append", metavar="M", help="default: the usual ones")
-    _row_options(scores)
+    add("--series", action="append", metavar="NAME", help="default: all")
 
     report = commands.add("report", "Write the report as one HTML file", showing("write_report"))
     _scoring_options(report)
@@ -35,8 +35,8 @@ def register(commands: Commands) -> None:
 
     forecasts = commands.add("forecasts", "Export forecasts beside the truth", _export, ())
     _results_options(forecasts)
-    _row_options(forecasts)
     add = forecasts.add_argument
+    add("--series", action="append", metavar="NAME", help="default: all")
     add("--out", metavar="FILE", help="default: stdout")
     add("--format", choices=("csv", "parquet"), help="default: by the file's ending, else csv")
 
@@ -52,16 +52,12 @@ def _results_options(parser: argparse.ArgumentParser) -> None:
     add("--suite", metavar="NAME", help="default: the one that ran last")
     add("--config", dest="configs", action="append", metavar="C", help="default: all")
     add("--benchmark", dest="benchmarks", action="append", metavar="B", help="default: all")
-
-
-def _row_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
     add("--model", dest="models", action="append", metavar="NAME", help="default: all entries")
-    add("--series", action="append", metavar="NAME", help="default: all")
 
 
 def _scoring_options(parser: argparse.ArgumentParser) -> None:
     _results_options(parser)
+    parser.add_argument("--without", action="append", metavar="NAME", help="entries to leave out")
     meaning = "what a shortfall costs against a surplus in provisioning_cost; default: 4"
     parser.add_argument("--cost-ratio", type=float, metavar="R", help=meaning)
 

@@ -16,6 +16,7 @@ from harness.runtimes.runtime import Runtime
 from harness.suites.task import Task
 from netts_protocol import VERSION
 
+CONTAINERS = ("docker", "apptainer")
 GPU_SHARD_FACTOR = 16
 # A manifest's shard is meant for so many forecast steps a series, as NetTS has hourly.
 _SHARD_STEPS = 1344
@@ -33,6 +34,7 @@ class Cell:
     checkpoint: Checkpoint | None
     weights_identity: str | None
     obstacle: CellFailure | None = None
+    isolated: bool = False
 
     @property
     def title(self) -> str:
@@ -40,17 +42,24 @@ class Cell:
         return f"{self.entry.name} on {self.task.definition.config}{seed}"
 
     @cached_property
-    def version(self) -> str:
-        """All that shapes a forecast, but for the task and the seed."""
+    def setup_digest(self) -> str:
+        """A digest of all that shapes a forecast, but for the task and the seed.
+
+        An entry outside a container could read its answers, so its cells are kept apart.
+        """
         entry = self.entry
-        model = entry.model and entry.model.name
-        return digest(
-            VERSION, entry.source.digest, model, entry.params, self.weights_identity, self.device
-        )
+        model = entry.model.name if entry.model else None
+        parts = [VERSION, entry.source.digest, model, entry.params, self.weights_identity]
+        if self.isolated:
+            return digest(*parts, self.device)
+        return digest(*parts, self.device, "not isolated")
 
     @property
-    def revision(self) -> str:
-        """Not the weights that the manifest picks by config, nor the setting that a search does."""
+    def entry_digest(self) -> str:
+        """A digest of what the user chose: the code, its parameters and any named checkpoint.
+
+        For a search it hashes all the settings tried, since the best differs by config.
+        """
         entry = self.entry
         settings = [trial["changed"] for trial in entry.trials] or entry.changed
         own_weights = self.weights_identity if entry.checkpoint and not entry.trials else None
@@ -58,7 +67,7 @@ class Cell:
 
     @cached_property
     def key(self) -> str:
-        return cell_key(self.version, self.task, self.seed)
+        return cell_key(self.setup_digest, self.task, self.seed)
 
     @property
     def shard_series(self) -> int | None:
@@ -81,18 +90,19 @@ class Cell:
         return Planned(
             key=self.key,
             entry=entry.name,
-            version=self.version,
+            setup_digest=self.setup_digest,
             task=self.task.digest,
             seed=self.seed,
             reference=entry.reference,
             shard_series=self.shard_series,
-            revision=self.revision,
+            entry_digest=self.entry_digest,
+            built_in=entry.built_in,
             recipe=entry.recipe,
         )
 
 
-def cell_key(version: str, task: Task, seed: int) -> str:
-    return digest(version, task.problem_digest, seed)
+def cell_key(setup_digest: str, task: Task, seed: int) -> str:
+    return digest(setup_digest, task.problem_digest, seed)
 
 
 def plan_cells(
@@ -121,10 +131,12 @@ def plan_cells(
             runtime = runtimes.for_entry(entry)
             place = "cpu" if entry.reference else _device(entry, runtime, device, gpu_elsewhere)
             places[kind] = runtime, place
-        windows = task.definition.windows
+        runtime, place = places[kind]
+        isolated, windows = runtime.name in CONTAINERS, task.definition.windows
         checkpoint = checkpoint_for(entry, windows.context, windows.horizon)
+        weights, obstacle = identify(checkpoint)
         for seed in range(seeds if entry.may_be_random else 1):
-            yield Cell(entry, task, seed, *places[kind], checkpoint, *identify(checkpoint))
+            yield Cell(entry, task, seed, runtime, place, checkpoint, weights, obstacle, isolated)
 
 
 def _device(entry: Entry, runtime: Runtime, wanted: str, elsewhere: bool | None) -> str:

@@ -15,6 +15,7 @@ from harness.results.shards import settled_outcome
 from harness.results.store import LOG, Store
 from harness.runtimes.owner import clear_orphans
 
+EVERY_WINDOW_FAILED = "it gave every window the status failed. Fix the model; see its log."
 Executor = Callable[[list[Job]], Generator[tuple[Job, Outcome], None, None]]
 
 
@@ -26,11 +27,32 @@ def pending_jobs(cells: list[Cell], store: Store, share: tuple[int, int]) -> dic
     number, count = share
     mine = [job for cell in cells for job in jobs_of(cell)][number - 1 :: count]
     pending: dict[Cell, list[Job]] = {job.cell: [] for job in mine}
-    unfinished = {cell for cell in pending if not store.finished(cell.key)}
+    unfinished = {cell for cell in pending if not is_done(cell, store)}
     for job in mine:
-        if job.cell in unfinished and (job.is_whole or not store.finished(job.key)):
+        if job.cell in unfinished and (job.is_whole or not _is_sound(job.key, store)):
             pending[job.cell].append(job)
     return pending
+
+
+def is_done(cell: Cell, store: Store) -> bool:
+    """Whether the store can answer a cell: it is undamaged, and not a failure."""
+    outcome = _is_sound(cell.key, store) and store.finished(cell.key)
+    return bool(outcome and not outcome.failed_every_window)
+
+
+def _is_sound(key: str, store: Store) -> bool:
+    return not store.is_damaged(key) and store.finished(key) is not None
+
+
+def _clear_unusable(pending: dict[Cell, list[Job]], store: Store, progress: Progress) -> None:
+    """Remove what would otherwise pass for done, from the cells that are about to run."""
+    for cell, jobs in pending.items():
+        for key in dict.fromkeys([cell.key, *(job.key for job in jobs)]):
+            if store.is_damaged(key):
+                progress.note(f"{cell.title}: {store.cell_folder(key)} is damaged, and runs again.")
+                store.discard(key)
+        if jobs and store.finished(cell.key) and not is_done(cell, store):
+            store.discard(cell.key)
 
 
 def run_jobs(
@@ -39,6 +61,7 @@ def run_jobs(
     """Each cell's outcome, which is None while other shares still hold shards of it."""
     if orphans := clear_orphans():
         progress.note(f"Cleared {orphans} orphaned entries of a run that was killed.")
+    _clear_unusable(pending, store, progress)
     outcomes = {c: settled_outcome(store, c.record) for c, jobs in pending.items() if not jobs}
     if outcomes:
         progress.note(f"{len(outcomes)} of {len(pending)} cells are done already.")
@@ -53,7 +76,7 @@ def run_jobs(
             if outcome.status != "done" or not cell.entry.reference:
                 progress.note(f"{job.title}: {_summary(outcome)}")
             left[cell] -= 1
-            if outcome.status == "failed":
+            if outcome.status == "failed" or (job.is_whole and outcome.failed_every_window):
                 progress.note(f"  Its log: {store.cell_folder(job.key) / LOG}")
                 outcomes[cell] = outcome
             if not left[cell]:
@@ -81,6 +104,8 @@ def _prepared(pending: dict[Cell, list[Job]], progress: Progress) -> dict[Cell, 
 def _summary(outcome: Outcome) -> str:
     if outcome.status != "done":
         return f"{outcome.status}: {outcome.message}"
+    if outcome.failed_every_window:
+        return f"failed: {EVERY_WINDOW_FAILED}"
     troubles = "".join(
         f"; {count} of {sum(outcome.windows.values())} windows have the status {status}"
         for status, count in outcome.windows.items()

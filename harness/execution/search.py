@@ -7,7 +7,7 @@ from itertools import product
 
 from harness.catalog.entries import Entry, with_params
 from harness.errors import HarnessError
-from harness.results.records import SEARCH_SUFFIX
+from harness.suites import SEARCH_SUFFIX
 from harness.suites.size import within_size
 from harness.suites.task import Task
 

@@ -40,8 +40,9 @@ class Order:
             results=site.store.root.absolute(),
             cell=job.cell.record,
             rows=job.rows,
-            runtime=runtime,
-            in_container=job.cell.entry.in_container,
+            # A worker may pick another engine, but a cell is isolated there only if it is here.
+            runtime=runtime if job.cell.isolated else "process",
+            in_container=job.cell.isolated,
             device=job.cell.device,
             limits=site.limits,
             new_tally=site.new_tally,

@@ -4,21 +4,26 @@ from typing import Any
 
 import pandas as pd
 
-from harness.results.current import Current
-from harness.scoring.bootstrap import MIN_SERIES, has_intervals
-from harness.scoring.contest import Contest
-from harness.scoring.scores import Scores
+from harness.results.table import Results
+from harness.scoring.bootstrap import has_intervals
+from harness.scoring.contest import MIN_SERIES, Contest
+from harness.scoring.metrics import IDLE
 
-NESTED = "mean over series, then configs, then benchmarks"
+_AVERAGES = {
+    "benchmarks": "mean over series, then configs, then benchmarks",
+    "series": "mean over series, which all weigh the same",
+}
+_MOST_NAMED = 12
 _BOOTSTRAP = "Intervals hold 95% of resamples of the series."
 _COVERAGE = " Coverage is the share answered without a failure; the rest rank last."
 _MARKS = ["partial", "synthetic"]
 
-# For each view: what it shows, how it is aggregated, what its columns mean, and their layout.
-_VIEWS: dict[str, tuple[str, str, str, dict[str, Any]]] = {
+# For each view: what it shows, how it is aggregated (None: by the suite's weights), what
+# its columns mean, and their layout.
+_VIEWS: dict[str, tuple[str, str | None, str, dict[str, Any]]] = {
     "leaderboard": (
         "average rank by {metric}, 1 is best",
-        NESTED,
+        None,
         f"{_BOOTSTRAP} Skill is the gain over seasonal naive.",
         {
             "in_title": ["skill_low", "skill_high", "tied_with_first", "standing", "source"],
@@ -29,12 +34,13 @@ _VIEWS: dict[str, tuple[str, str, str, dict[str, Any]]] = {
     "series": (
         "{metric} of each entry, and the best",
         "mean over seeds",
+        "A lead is sure if a paired t test over the series' windows tells the best from the next. "
         "A score is empty where the entry failed or did not run.",
         {"sections": "config", "number_format": ".4g"},
     ),
     "pairs": (
         "pairwise wins and skill by {metric}",
-        NESTED,
+        None,
         f"A tie is half a win. {_BOOTSTRAP}",
         {
             "intervals": {name: (f"{name}_low", f"{name}_high") for name in ("win_rate", "skill")},
@@ -49,84 +55,92 @@ _VIEWS: dict[str, tuple[str, str, str, dict[str, Any]]] = {
     ),
     "seeds": (
         "spread over seeds by {metric}",
-        NESTED,
+        None,
         "Each seed is ranked against the other entries' means over their seeds.",
         {},
     ),
 }
 
 
-def marks(current: Current) -> list[str]:
-    return [
-        *["SYNTHETIC data"] * current.synthetic,
-        *[f"PARTIAL: {current.present} of {current.expected} series"] * current.partial,
-    ]
+def marks(results: Results) -> list[str]:
+    found = ["SYNTHETIC data"] if results.synthetic else []
+    if results.partial:
+        found.append(f"PARTIAL: {results.present} of {results.expected} series")
+    return found
 
 
-def marked(table: pd.DataFrame, current: Current) -> pd.DataFrame:
-    return table.assign(partial=current.partial, synthetic=current.synthetic)
+def marked(table: pd.DataFrame, results: Results) -> pd.DataFrame:
+    return table.assign(partial=results.partial, synthetic=results.synthetic)
 
 
-def heading(current: Current, subject: str) -> str:
-    suffix = "".join(f" [{mark}]" for mark in marks(current))
-    return f"{current.suite} ({', '.join(current.configs)}): {subject}{suffix}"
+def heading(results: Results, subject: str) -> str:
+    suffix = "".join(f" [{mark}]" for mark in marks(results))
+    return f"{results.suite} ({', '.join(results.configs)}): {subject}{suffix}"
 
 
-def captioned_scores(table: pd.DataFrame, scores: Scores) -> pd.DataFrame:
-    table = marked(table, scores.current)
+def captioned_scores(table: pd.DataFrame, results: Results) -> pd.DataFrame:
+    table = marked(table, results)
     table.attrs = {
-        "title": heading(scores.current, "scores by series"),
-        "notes": [*scores.warnings, *scores.current.notes],
+        "title": heading(results, "scores by series"),
+        "notes": [*results.warnings, *results.notes],
         "in_title": _MARKS,
     }
     return table
 
 
 def captioned_view(
-    table: pd.DataFrame, view: str, contest: Contest, scores: Scores, warnings: list[str]
+    table: pd.DataFrame, view: str, contest: Contest, results: Results, warnings: list[str]
 ) -> pd.DataFrame:
     subject, aggregation, meaning, layout = _VIEWS[view]
+    aggregation = aggregation or _AVERAGES[results.rules.equal_weights]
+    sizes = table.attrs.get("group_sizes", {})
     metric, units = contest.metric, len(contest.series)
     facts: dict[str, Any] = {"metric": metric.title, "aggregation": aggregation, "series": units}
     facts = {name: fact for name, fact in facts.items() if name not in table}
     facts["undefined"] = contest.undefined
-    table = marked(table.assign(**facts), scores.current)
+    table = marked(table.assign(**facts), results)
     unit = "Datasets" if metric.spans_channels else "Series"
     notes = [
         *warnings,
-        *scores.warnings,
-        *remarks(contest, scores, view),
+        *results.warnings,
+        *remarks(contest, results, view),
         f"Averages are the {aggregation}. {unit}, counted in each config and benchmark: {units}.",
-        meaning + _COVERAGE * ("coverage" in table),
+        meaning + _COVERAGE if "coverage" in table else meaning,
     ]
+    if sizes:
+        counts = ", ".join(f"{name} {size:,}" for name, size in sizes.items())
+        notes.append(f"Series behind each column: {counts}.")
     of_scores = ("score", "score_sd", "score_min", "score_max")
     table.attrs = (
         {"number_format": ".2f"}
         | layout
         | {
-            "title": heading(scores.current, subject.format(metric=metric.label)),
+            "title": heading(results, subject.format(metric=metric.label)),
             "notes": notes,
             "in_title": [*layout.get("in_title", []), *facts, *_MARKS],
-            "headers": {name: name.replace("score", metric.name) for name in of_scores},
+            "headers": {name: name.replace("score", metric.name) for name in of_scores}
+            | {name: f"{name} ({size:,})" for name, size in sizes.items()},
+            "group_sizes": sizes,
             "formats": dict.fromkeys(of_scores, ".4g") | {"coverage": ".0%", "p_value": ".2g"},
         }
     )
     return table
 
 
-def remarks(contest: Contest, scores: Scores, view: str) -> list[str]:
+def remarks(contest: Contest, results: Results, view: str) -> list[str]:
     """What a reader should know of this contest, short of a warning."""
-    metric, notes = contest.metric, list(scores.current.notes)
+    metric, notes = contest.metric, list(results.notes)
     if contest.undefined:
         notes.append(
             f"{metric.label} is undefined on {contest.undefined} series, which count for no entry."
         )
     if view in ("leaderboard", "pairs") and not has_intervals(contest):
         notes.append(f"No intervals: they need {MIN_SERIES} series, each with a score of its own.")
+    notes += _on_idle_series(results)
     point_only = {
-        result.cell.entry
-        for result in scores.current.results
-        if result.outcome.status == "done" and not result.outcome.quantile_levels
+        cell.entry
+        for cell in results.cells.values()
+        if cell.outcome.status == "done" and not cell.outcome.quantile_levels
     }
     if metric.quantiles and point_only:
         notes.append(
@@ -141,13 +155,24 @@ def remarks(contest: Contest, scores: Scores, view: str) -> list[str]:
             "its run."
         )
     blind = {
-        f"{result.cell.entry} on {result.task.definition.config}"
-        for result in scores.current.results
-        if {trial["loss"] for trial in result.cell.recipe.get("trials", ())} == {None}
+        f"{cell.entry} on {cell.config}"
+        for cell in results.cells.values()
+        if {trial["loss"] for trial in cell.planned.recipe.get("trials", ())} == {None}
     }
     if blind:
         notes.append(f"No trial had a score, so the first setting ran: {', '.join(sorted(blind))}.")
-    borrowed = [line.name for line in entries if line.source != "run"]
-    if borrowed and view != "leaderboard":
-        notes.append(f"Imported, wholly or in part: {', '.join(borrowed)}.")
+    if results.borrowed and view != "leaderboard":
+        notes.append(f"Imported, wholly or in part: {', '.join(results.borrowed)}.")
     return notes
+
+
+def _on_idle_series(results: Results) -> list[str]:
+    if IDLE.name not in results.rows:
+        return []
+    names = sorted(results.rows["series"][results.rows[IDLE.name] == 1].unique())
+    shown = ", ".join(names[:_MOST_NAMED])
+    if len(names) > _MOST_NAMED:
+        shown += f" and {len(names) - _MOST_NAMED:,} more (see `harness scores`)"
+    return (
+        [f"Idle or near-constant, so ranked but left out of the skill: {shown}."] if names else []
+    )

@@ -20,12 +20,11 @@ from harness.report.files import written
 from harness.report.provenance import provenance
 from harness.report.summary import extremes, sentences
 from harness.report.tables import one_line, shown_columns
-from harness.results.store import Store
+from harness.results.table import Results
 from harness.scoring.contest import hold_contest
 from harness.scoring.floors import floor_warnings, second_opinion
 from harness.scoring.leaderboard import breakdown, leaderboard
 from harness.scoring.metrics import Metric
-from harness.scoring.scores import Scores
 from harness.version import __version__
 
 _ASSETS = Path(__file__).with_name("assets")
@@ -39,18 +38,18 @@ _FIGURE_STYLES = {
 class Report:
     """`figures` are those of the metric that the page opens with."""
 
-    scores: Scores
+    results: Results
     data: dict[str, Any]
     figures: list[Figure]
 
     def html(self) -> str:
-        current = self.scores.current
+        results = self.results
         # No "<" is left in the data, so no name can end its element or open a comment.
         data = json.dumps(self.data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
         return Template((_ASSETS / "page.html").read_text("utf-8")).substitute(
-            suite=html.escape(one_line(current.suite)),
-            configs=html.escape(one_line(", ".join(current.configs))),
-            marks="".join(f"<mark>{mark}</mark>" for mark in captions.marks(current)),
+            suite=html.escape(one_line(results.suite)),
+            configs=html.escape(one_line(", ".join(results.configs))),
+            marks="".join(f"<mark>{mark}</mark>" for mark in captions.marks(results)),
             version=__version__,
             style=(_ASSETS / "page.css").read_text("utf-8"),
             data=data,
@@ -60,38 +59,38 @@ class Report:
 
     def figure_files(self, style: str) -> Iterator[tuple[str, bytes]]:
         """Each figure's file name and content. It carries the marks of the whole report."""
-        current, taken = self.scores.current, set[str]()
-        subtitle = [one_line(captions.heading(current, f"{current.present} series"))]
-        if borrowed := sorted({item.entry for item in current.imports}):
+        results, taken = self.results, set[str]()
+        subtitle = [one_line(captions.heading(results, f"{results.present} series"))]
+        if borrowed := results.borrowed:
             subtitle.append(one_line(f"Imported scores: {', '.join(borrowed)}"))
         for figure in self.figures:
             name = re.sub(r"[^\w]+", "-", f"{figure.section} {figure.variant}").strip("-")[:60]
-            name += f"-{len(taken)}" * (name.lower() in taken)
+            if name.lower() in taken:
+                name += f"-{len(taken)}"
             taken.add(name.lower())
             spec = figure.spec | {"title": {"text": figure.title, "subtitle": subtitle}}
             yield f"{name}.{style}", _FIGURE_STYLES[style](_plain(spec))
 
 
 def build_report(
-    store: Store, scores: Scores, metrics: list[Metric], series: list[str], cost_ratio: float
+    results: Results, metrics: list[Metric], series: list[str], cost_ratio: float
 ) -> Report:
     """The page opens with the first metric."""
-    current = scores.current
-    views, figures = zip(*(_view(scores, metric, cost_ratio) for metric in metrics), strict=True)
-    entries = [one_line(result.cell.entry) for result in current.results]
+    views, figures = zip(*(_view(results, metric, cost_ratio) for metric in metrics), strict=True)
+    entries = [one_line(cell.entry) for cell in results.cells.values()]
     # Best first, then the reference lines.
     order = [name for name in views[0]["order"] if name in entries]
     order = list(dict.fromkeys([*order, *(f"{name} (reference)" for name in sorted(entries))]))
-    drawn = traces.read_traces(store, current, series)
+    drawn = traces.read_traces(results, series)
     steps = list(traces.step_figures(drawn, order))
     data = {
         "metrics": _plain(views),
         "figures": _plain([vars(figure) for figure in steps]),
         "explorer": traces.explorer(drawn, order),
-        "provenance": provenance(current),
+        "provenance": provenance(results),
     }
     examples = traces.forecast_figures(drawn, order, max(1, len(series)))
-    return Report(scores, data, [*figures[0], *steps, *examples])
+    return Report(results, data, [*figures[0], *steps, *examples])
 
 
 def _chart_library() -> str:
@@ -103,19 +102,22 @@ def _chart_library() -> str:
     return path.read_text("utf-8")
 
 
-def _view(scores: Scores, metric: Metric, cost_ratio: float) -> tuple[dict[str, Any], list[Figure]]:
-    current, contest = scores.current, hold_contest(scores, metric)
-    board = leaderboard(contest, breakdown(contest, current, "benchmark"))
-    warnings = floor_warnings(contest, scores, second_opinion(metric, cost_ratio))
-    table = captions.captioned_view(board, "leaderboard", contest, scores, [])
+def _view(
+    results: Results, metric: Metric, cost_ratio: float
+) -> tuple[dict[str, Any], list[Figure]]:
+    contest = hold_contest(results, metric)
+    parts = breakdown(contest, results, "benchmark")
+    board = leaderboard(contest, parts)
+    warnings = floor_warnings(contest, results, second_opinion(metric, cost_ratio))
+    table = captions.captioned_view(board, "leaderboard", contest, results, [])
     table.attrs["intervals"] = table.attrs["intervals"] | {"skill": ("skill_low", "skill_high")}
-    figures = list(contest_figures(contest, board, current))
+    figures = list(contest_figures(contest, board, results))
     view = {
         "name": one_line(metric.label),
         "description": one_line(metric.description),
-        "sentences": sentences(contest, board, current.benchmarks),
-        "warnings": list(map(one_line, [*warnings, *scores.warnings])),
-        "notes": [one_line(note) for note in table.attrs["notes"] if note not in scores.warnings],
+        "sentences": sentences(contest, board, parts),
+        "warnings": list(map(one_line, [*warnings, *results.warnings])),
+        "notes": [one_line(note) for note in table.attrs["notes"] if note not in results.warnings],
         "columns": _columns(table),
         "marks": list(map(one_line, board["note"])),
         "standings": board["standing"].tolist(),

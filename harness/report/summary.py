@@ -5,51 +5,82 @@ import pandas as pd
 
 from harness.report.tables import one_line
 from harness.scoring.bootstrap import has_intervals
-from harness.scoring.contest import Contest
+from harness.scoring.contest import BASELINE, MIN_SERIES, Contest, log_ratios
+from harness.scoring.leaderboard import Parts
 
 _EXTREMES = 6
 
 
-def sentences(contest: Contest, board: pd.DataFrame, benchmarks: list[str]) -> list[str]:
+def sentences(contest: Contest, board: pd.DataFrame, parts: Parts) -> list[str]:
+    """What a leaderboard with a column for each of the `parts` says."""
     ranked, label = board[board["standing"] == "ranked"], contest.metric.label
     if ranked.empty or not len(contest.series):
         return [f"No entry can be ranked by {label}."]
     first = ranked.iloc[0]
     if len(ranked) == 1:
         said = [f"{first['model']} is the only ranked entry."]
-    else:
-        winners = ranked["model"][ranked["rank"] == 1].tolist()
-        close = ranked["model"][ranked["tied_with_first"] & (ranked["rank"] > 1)].tolist()
+        said += _against_baseline(contest, first["model"])
+    elif contest.series_count < MIN_SERIES:
         said = [
-            f"{_joined(winners)} rank{'s' * (len(winners) == 1)} first of {len(ranked)} by "
-            f"{label}, with an average rank of {first['avg_rank']:.2f}."
+            f"With {contest.series_count} series, there are too few to name a winner. The table "
+            f"has the {len(ranked)} entries' average ranks by {label}."
         ]
-        if not has_intervals(contest):
-            said.append("There are too few series to tell a lead from chance.")
-        elif close:
-            said.append(f"These series cannot tell that lead from chance against {_joined(close)}.")
-        elif len(winners) == 1:
-            said.append("The lead holds when the series are resampled.")
-    if abs(gain := first["skill"]) >= 0.005:
-        said.append(
-            f"On a typical series, the error of {first['model']} is {abs(gain):.0%} "
-            f"{'below' if gain > 0 else 'above'} that of seasonal naive."
-        )
-    if len(ranked) > 1 and len(benchmarks) > 1:
-        said.append(_best_on_each(contest, benchmarks))
+    else:
+        said = [*_on_the_lead(contest, ranked), *_against_baseline(contest, first["model"])]
+        if len(parts) > 1:
+            said += _best_on_each(contest, parts)
     return [one_line(sentence) for sentence in said]
 
 
-def _best_on_each(contest: Contest, benchmarks: list[str]) -> str:
+def _on_the_lead(contest: Contest, ranked: pd.DataFrame) -> list[str]:
+    winners = ranked["model"][ranked["rank"] == 1].tolist()
+    close = ranked["model"][ranked["tied_with_first"] & (ranked["rank"] > 1)].tolist()
+    said = [
+        f"{_joined(winners)} {'ranks' if len(winners) == 1 else 'rank'} first of {len(ranked)} by "
+        f"{contest.metric.label}, with an average rank of {ranked['avg_rank'].iloc[0]:.2f}."
+    ]
+    if not has_intervals(contest):
+        said.append("There are too few scores to tell a lead from chance.")
+    elif close:
+        said.append(f"These series cannot tell that lead from chance against {_joined(close)}.")
+    elif len(winners) == 1:
+        said.append("The lead holds when the series are resampled.")
+    return said
+
+
+def _against_baseline(contest: Contest, entry: str) -> list[str]:
+    """The median of the series' ratios to seasonal naive, and the count of those below 1."""
+    line = next(index for index in contest.ranked if contest.lines[index].name == entry)
+    logs = log_ratios(contest.loss[:, line], contest.baseline)
+    if entry == BASELINE or contest.metric.spans_channels or np.isnan(logs).any():
+        return []
+    ratios = np.exp(pd.Series(logs).groupby(contest.series).mean())
+    gap = float(np.median(ratios)) - 1
+    side = "below" if gap < 0 else "above"
+    compared = f"{abs(gap):.0%} {side}" if abs(gap) >= 0.005 else "about"
+    return [
+        f"On a typical series (the median), the error of {entry} is {compared} that of seasonal "
+        f"naive, which it beats on {(ratios < 1).sum():,} of {len(ratios):,} series."
+    ]
+
+
+def _best_on_each(contest: Contest, parts: Parts) -> list[str]:
     won: dict[str, list[str]] = {}
-    for benchmark in benchmarks:
-        if len((part := contest.within(contest.benchmark == benchmark)).series):
+    small = []
+    for name, kept in parts.items():
+        part = contest.within(kept)
+        group = f"{name} ({part.series_count:,})"
+        if part.series_count >= MIN_SERIES:
             means = part.mean(part.ranks).round(9)
-            best = [
-                contest.lines[contest.ranked[i]].name for i in np.flatnonzero(means == means.min())
-            ]
-            won.setdefault(_joined(best), []).append(benchmark)
-    return "Best by benchmark: " + "; ".join(f"{m} on {_joined(b)}" for m, b in won.items()) + "."
+            best = np.array(contest.ranked)[means == means.min()]
+            won.setdefault(_joined([contest.lines[i].name for i in best]), []).append(group)
+        elif part.series_count:
+            small.append(group)
+    winners = "; ".join(f"{entries} on {_joined(groups)}" for entries, groups in won.items())
+    said = [f"Best by group: {winners}."] if won else []
+    if small:
+        said.append(f"Too few series to name a winner: {_joined(small)}.")
+    return said
 
 
 def _joined(names: list[str]) -> str:
@@ -62,7 +93,7 @@ def extremes(contest: Contest) -> dict[str, list[dict[str, str]]]:
         return {"hardest": [], "easiest": []}
     loss = contest.loss[:, contest.ranked]
     places = np.array(contest.ranked)[loss.argsort(axis=1, kind="stable")]
-    best, middle = places[:, 0], places[:, (len(contest.ranked) - 1) // 2]
+    best, middle = contest.order[:, 0], places[:, (len(contest.ranked) - 1) // 2]
     order = contest.loss[range(len(loss)), middle].argsort(kind="stable")
 
     def row(unit: int) -> dict[str, str]:

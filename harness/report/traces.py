@@ -15,10 +15,10 @@ import numpy as np
 from harness.report import charts
 from harness.report.figures import Figure
 from harness.report.tables import one_line
-from harness.results.current import Current
 from harness.results.forecasts import as_scored
-from harness.results.latest import Result
 from harness.results.store import Store
+from harness.results.stored_cell import StoredCell
+from harness.results.table import Results
 from harness.scoring.cells import Scorer
 from harness.scoring.comparison import Values, mean_where, ratio
 from harness.scoring.scores import CELLS_AT_ONCE
@@ -59,31 +59,36 @@ class Traces:
         return self.task.panel.times[self.span].astype("datetime64[ms]").astype(np.int64).tolist()
 
 
-def read_traces(store: Store, current: Current, series: list[str]) -> dict[str, Traces]:
+def read_traces(results: Results, series: list[str]) -> dict[str, Traces]:
     """The explorer gets the last windows of the named series, or of all, as far as they fit."""
-    results = [r for r in current.results if r.outcome.status == "done" and not r.cell.seed]
+    members = {
+        cell: results.panel_rows(number)
+        for number, cell in results.cells.items()
+        if cell.outcome.status == "done" and not cell.planned.seed
+    }
     configs = {}
-    for config in current.configs:
-        if cells := [result for result in results if result.task.definition.config == config]:
-            names = [n for c, _, n in current.units if c == config and (n in series or not series)]
-            configs[config] = cells, list(dict.fromkeys(names))
+    for config in results.configs:
+        if cells := {cell: rows for cell, rows in members.items() if cell.config == config}:
+            names = results.rows["series"][results.rows["config"] == config].unique()
+            configs[config] = cells, [name for name in names if name in series or not series]
     traces = {}
-    for config, (cells, names) in configs.items():
-        share = MAX_BYTES * len(names) // max(1, sum(len(n) for _, n in configs.values()))
-        traces[config] = _planned(cells, names, share)
+    for config, (cells, shown) in configs.items():
+        share = MAX_BYTES * len(shown) // max(1, sum(len(n) for _, n in configs.values()))
+        traces[config] = _planned(cells, shown, share)
         with ThreadPoolExecutor(CELLS_AT_ONCE) as pool:
             for task in dict.fromkeys(cell.task for cell in cells):
-                add = partial(_add, traces[config], store, Scorer(store, task))
-                list(pool.map(add, (cell for cell in cells if cell.task is task)))
+                add = partial(_add, traces[config], results.store, Scorer(results.store, task))
+                alike = [cell for cell in cells if cell.task is task]
+                list(pool.map(add, alike, (cells[cell] for cell in alike)))
     return traces
 
 
-def _planned(cells: list[Result], names: list[str], share: int) -> Traces:
+def _planned(cells: dict[StoredCell, dict[str, int]], names: list[str], share: int) -> Traces:
     """Fewer windows first, and with one window left, fewer series."""
-    task = cells[0].task
+    task = next(iter(cells)).task
     values: dict[str, Values] = {}
-    for cell in cells:
-        values |= {name: cell.task.panel.values[row] for name, row in cell.rows().items()}
+    for cell, rows in cells.items():
+        values |= {name: cell.task.panel.values[row] for name, row in rows.items()}
     names, windows = [name for name in names if name in values], task.definition.windows
     lines = 1 + sum({c.label: 3 if c.outcome.quantile_levels else 1 for c in cells}.values())
     fitting = (share // max(1, lines * len(names)) - _LINE_BYTES) // (2 * len(windows.steps))
@@ -95,22 +100,24 @@ def _planned(cells: list[Result], names: list[str], share: int) -> Traces:
     return traces
 
 
-def _add(traces: Traces, store: Store, scorer: Scorer, result: Result) -> None:
+def _add(
+    traces: Traces, store: Store, scorer: Scorer, cell: StoredCell, members: dict[str, int]
+) -> None:
     errors, tails, drawn = [], [], np.array(traces.windows)
-    for pair in scorer.comparisons(result):
+    for pair in scorer.comparisons(cell):
         scale = pair.truth.scales[0]
         kept = pair.truth.scored & (scale > 0)[..., None]
         scaled = pair.absolute_error * ratio(np.ones(scale.shape), scale)[..., None]
         errors += list(mean_where(scaled, kept, axis=1))
         tails += list(pair.point[:, drawn])
-    entry, members, bands = one_line(result.label), result.rows(), None
-    if result.outcome.windows.get("failed"):
+    entry, bands = one_line(cell.label), None
+    if cell.outcome.windows.get("failed"):
         traces.failed.add(entry)
-    if result.outcome.quantile_levels and traces.truth:
-        quantiles = store.forecasts(result.cell.key, result.task, True, drawn[0]).quantiles[
+    if cell.outcome.quantile_levels and traces.truth:
+        quantiles = store.forecasts(cell.key, cell.task, True, drawn[0]).quantiles[
             :, drawn - drawn[0]
         ]
-        bands = as_scored(quantiles[:, :, [0, -1]].swapaxes(1, 2), result.task)
+        bands = as_scored(quantiles[:, :, [0, -1]].swapaxes(1, 2), cell.task)
     traces.errors.setdefault(entry, {}).update({name: errors[row] for name, row in members.items()})
     for name in members.keys() & traces.truth.keys():
         lines = [tails[members[name]], *(() if bands is None else bands[members[name]])]

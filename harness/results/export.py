@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from harness.choices import Names, choose_whole
 from harness.errors import HarnessError
-from harness.results.current import Current
 from harness.results.forecasts import NOT_ASKED, as_scored
-from harness.results.latest import Result
-from harness.results.store import Store
+from harness.results.stored_cell import StoredCell
+from harness.results.table import Results
 from netts_protocol.contexts import TIME
 from netts_protocol.forecasts import STATUSES
 
@@ -23,28 +22,28 @@ _TABLE_ROWS = 1 << 19
 class Export:
     """`rows` has the positions of the chosen series in each chosen cell."""
 
-    store: Store
-    current: Current
-    rows: dict[Result, list[int]]
+    results: Results
+    rows: dict[StoredCell, list[int]]
 
     @classmethod
-    def choose(cls, store: Store, current: Current, models: Names, series: Names) -> "Export":
+    def choose(cls, results: Results, models: Names, series: Names) -> "Export":
         """A reference line is exported only if `models` names it."""
-        done = [result for result in current.results if result.outcome.status == "done"]
+        done = {n: cell for n, cell in results.cells.items() if cell.outcome.status == "done"}
         if not done:
             raise HarnessError(
-                f"{store.root} holds no forecasts: imported and failed results have none."
+                f"{results.store.root} holds no forecasts: imported and failed results have none."
             )
-        named = choose_whole("model with forecasts", models, [r.cell.entry for r in done])
-        wanted = set(choose_whole("series", series, [unit[2] for unit in current.units]))
+        named = choose_whole("model with forecasts", models, [c.entry for c in done.values()])
+        wanted = set(choose_whole("series", series, list(results.rows["series"].unique())))
         rows = {}
-        for result in done:
-            members = [row for name, row in result.rows().items() if name in wanted or not wanted]
-            if members and (result.cell.entry in named if named else not result.cell.reference):
-                rows[result] = members
+        for number, cell in done.items():
+            counted = results.panel_rows(number).items()
+            members = [row for name, row in counted if name in wanted or not wanted]
+            if members and (cell.entry in named if named else not cell.reference):
+                rows[cell] = members
         if not rows:
             raise HarnessError("No stored forecast matches that choice of models and series.")
-        return cls(store, current, rows)
+        return cls(results, rows)
 
     @property
     def most_rows(self) -> int:
@@ -56,15 +55,15 @@ class Export:
     def tables(self) -> Iterator[pa.Table]:
         """All of one schema. A value that is missing, or was not forecast, is null."""
         levels = sorted({level for r in self.rows for level in r.outcome.quantile_levels})
-        for result, rows in self.rows.items():
-            yield from self._cell_tables(result, np.array(rows), levels)
+        for cell, rows in self.rows.items():
+            yield from self._cell_tables(cell, np.array(rows), levels)
 
     def _cell_tables(
-        self, result: Result, rows: NDArray[np.int64], levels: list[float]
+        self, cell: StoredCell, rows: NDArray[np.int64], levels: list[float]
     ) -> Iterator[pa.Table]:
-        task, given = result.task, result.outcome.quantile_levels
+        task, given = cell.task, cell.outcome.quantile_levels
         windows, panel = task.definition.windows, task.panel
-        answers = self.store.forecasts(result.cell.key, task, with_quantiles=bool(given))
+        answers = self.results.store.forecasts(cell.key, task, with_quantiles=bool(given))
         origins, lead = np.array(windows.stored_origins), windows.steps.start
         inside = origins[:, None] + np.array(windows.steps) < windows.end
         for part in np.array_split(
@@ -84,16 +83,16 @@ class Export:
                 )
             yield pa.table(
                 {
-                    "model": pa.repeat(result.cell.entry, len(row)),
+                    "model": pa.repeat(cell.entry, len(row)),
                     "config": pa.repeat(task.definition.config, len(row)),
                     "series": pa.array(panel.names).take(row),
-                    "seed": pa.repeat(result.cell.seed, len(row)),
+                    "seed": pa.repeat(cell.planned.seed, len(row)),
                     "origin": pa.array(panel.times[origin], TIME),
                     "step": lead + step + 1,
                     "time": pa.array(panel.times[origin + lead + step], TIME),
                     "status": pa.array(STATUSES).take(answers.status[row, window]),
                     **{name: pa.array(v, from_pandas=True) for name, v in numbers.items()},
-                    "partial": pa.repeat(self.current.partial, len(row)),
-                    "synthetic": pa.repeat(self.current.synthetic, len(row)),
+                    "partial": pa.repeat(self.results.partial, len(row)),
+                    "synthetic": pa.repeat(self.results.synthetic, len(row)),
                 }
             )

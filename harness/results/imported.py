@@ -3,16 +3,13 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-SUITE = "netts"
 METRICS = ("mase", "rmsse", "mae", "rmse", "smape", "r2")
-Unit = tuple[str, str, str]  # a config, a benchmark and a series
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +26,28 @@ class Imported:
     rows: dict[str, NDArray[Any]]
     warning: str | None = None
 
-    @cached_property
-    def units(self) -> set[Unit]:
-        members = zip(self.rows["benchmark"], self.rows["series"], strict=True)
-        return {(self.config, benchmark, name) for benchmark, name in members}
+    @property
+    def label(self) -> str:
+        return f"{self.entry} (imported)"
 
-    def within(self, units: set[Unit]) -> "Imported":
-        members = zip(self.rows["benchmark"], self.rows["series"], strict=True)
-        kept = np.array([(self.config, *member) in units for member in members], bool)
-        return replace(self, rows={name: column[kept] for name, column in self.rows.items()})
+    @property
+    def metrics(self) -> list[str]:
+        return [name for name in METRICS if name in self.rows]
+
+    def caveats(self, corpus: str | None) -> list[str]:
+        """What stands beside the entry's name on a leaderboard."""
+        return [f"wrong on {self.config}"] if self.warning else []
+
+    def facts(self) -> dict[str, Any]:
+        """Its provenance."""
+        return {
+            "config": self.config,
+            "imported from": ", ".join(self.folders),
+            "seeds": len(set(self.rows["seed"])),
+            "parameters": self.params,
+            "failed series": int((self.rows["status"] == "failed").sum()),
+            "warning": self.warning,
+        }
 
 
 def entry_name(model: str, params: dict[str, Any], usual: dict[str, Any]) -> str:

@@ -16,6 +16,7 @@ from harness.errors import HarnessError
 from harness.results.imported import METRICS, Imported, entry_name
 from harness.suites.netts import RESOLUTIONS, selected_series
 
+SUITE = "netts"
 _MAX_FILE_BYTES = 1 << 20
 _SETTINGS = {"model": str, "freq": str, "lookback": int, "horizon": int, "n_windows": int}
 _REPEAT = "Copy the folder again, or repeat that run of NetTS-eval."

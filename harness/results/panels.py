@@ -57,13 +57,13 @@ def _read_names(folder: Path) -> list[str]:
 class LazyPanel(Panel):
     """Reads its values when they are first used, which cached scores never do.
 
-    Its digest is its folder's name, on trust: `read_panel` gives one that hashes what is there.
+    Its digest is its folder's name, which `read` checks.
     """
 
     def __init__(self, folder: Path, read: Callable[[], Panel]) -> None:
-        vars(self).update(names=_read_names(folder), digest=folder.name, _read=cache(read))
+        vars(self).update(digest=folder.name, _read=cache(read))
 
     def __getattribute__(self, name: str) -> Any:
-        if name in ("values", "times", "past_covariates", "future_covariates"):
+        if name in ("names", "values", "times", "past_covariates", "future_covariates"):
             return getattr(self._read(), name)
         return super().__getattribute__(name)

@@ -3,9 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-# Ends the name of the suite that holds the trials of a search.
-SEARCH_SUFFIX = " search"
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -35,22 +32,33 @@ class Outcome:
     def seconds(self) -> float:
         return self.start_seconds + self.fit_seconds + self.forecast_seconds
 
+    @property
+    def isolated(self) -> bool:
+        """Whether the entry was kept from the host's files, among which lie its answers."""
+        return "files" in self.isolation
+
+    @property
+    def failed_every_window(self) -> bool:
+        return 0 < self.windows.get("failed", 0) == sum(self.windows.values())
+
 
 @dataclass(frozen=True)
 class Planned:
-    """A cell that a run asked for. `version` is its key without the task and the seed.
+    """A cell that a run asked for.
 
-    `revision` is the part of that which is the same on every config and device.
+    `setup_digest` hashes all that shapes a forecast but the task and the seed. `entry_digest`
+    hashes the part of that which the user chose: it is the same on every config and device.
     """
 
     key: str
     entry: str
-    version: str
+    setup_digest: str
     task: str
     seed: int
     reference: bool = False
     shard_series: int | None = None
-    revision: str = ""
+    entry_digest: str = ""
+    built_in: bool = False
     # How to run the entry again, and what its author declared.
     recipe: dict[str, Any] = field(default_factory=dict, compare=False)
 

@@ -48,8 +48,8 @@ def settled_outcome(store: Store, cell: Planned) -> Outcome | None:
         (folder / LOG).write_bytes(b"".join(logs))
         if stopped:  # the finished shards stay, for the next try
             return store.commit(cell.key, folder, outcomes[stopped])
-        for key, outcome in outcomes.items():  # the joined cell's hash vouches for them
-            store.check_forecasts(key, outcome)
+        for key in outcomes:  # the joined cell's hash vouches for them
+            store.check_forecasts(key)
         with ForecastWriter(folder / FORECASTS, store.task(cell.task)) as writer:
             _join_forecasts(store, shards, writer)
         joined = store.commit(cell.key, folder, _sum(list(outcomes.values())))

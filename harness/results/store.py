@@ -1,6 +1,7 @@
 """A results folder. Everything in it is written apart and then renamed into place.
 
 No result shares its name with a different one, so folders merge by copying one over another.
+Whatever is read is checked against a hash, so that damage is an error and never a number.
 """
 
 import json
@@ -25,6 +26,7 @@ from harness.data.panel import Panel
 from harness.errors import HarnessError
 from harness.hashing import digest, file_digest
 from harness.paths import STORE_MARKER
+from harness.results import migrations
 from harness.results.forecasts import Answers, read_forecasts
 from harness.results.imported import Imported, from_table, merged, to_table
 from harness.results.panels import LazyPanel, read_panel, write_panel
@@ -33,20 +35,24 @@ from harness.suites.task import Definition, Task
 from harness.suites.windows import Windows
 from harness.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 FORECASTS = "forecasts.parquet"
 LOG = "entry.log"
 _OUTCOME = "cell.json"
+_CHECKSUM = "checksum"
+_ALTERED = "it was altered: its hash is not the recorded one"
 _DAMAGE = (OSError, ValueError, TypeError, KeyError, pa.ArrowException)
 
 
 class Store:
-    """A `lazy` store reads a task's values only when they are used, and trusts their digest."""
+    """A `lazy` store reads a task's values only when they are used."""
 
     def __init__(self, root: Path, lazy: bool = False) -> None:
         self.root, self._lazy = root, lazy
         self._panels: dict[str, Panel] = {}
         self._tasks: dict[str, Task] = {}
+        self._added_truths: set[str] = set()
+        self._checked_forecasts: set[tuple[str, str | None]] = set()
 
     @classmethod
     def open(cls, root: Path, lazy: bool = False) -> "Store":
@@ -70,8 +76,10 @@ class Store:
         with store._writing():
             for part in ("runs", "tasks", "data", "cells"):
                 (root / part).mkdir(parents=True, exist_ok=True)
-        if not (root / STORE_MARKER).exists():
-            store._add_json(root / STORE_MARKER, {"format": FORMAT})
+        # An older release then asks to be upgraded, and does not call the new records damaged.
+        if not (root / STORE_MARKER).exists() or _read_json(root / STORE_MARKER)["format"] < FORMAT:
+            with store._file(root / STORE_MARKER) as draft:
+                draft.write_text(json.dumps({"format": FORMAT}))
         return store
 
     @contextmanager
@@ -84,15 +92,22 @@ class Store:
                 yield scratch / "draft"
 
     def add_task(self, task: Task) -> None:
-        self._tasks[task.digest] = task
+        """Also writes the task and its truth anew if the stored ones are damaged."""
         data = self.root / "data" / task.panel.digest
+        if task.panel.digest not in self._added_truths and _is_damaged_truth(data):
+            shutil.rmtree(data, ignore_errors=True)
         if not data.is_dir():
             with self.draft() as folder:
                 write_panel(folder, task.panel)
                 _publish_folder(folder, data)
-        if not self._task_path(task.digest).exists():
+        self._added_truths.add(task.panel.digest)
+        self._panels[task.panel.digest] = task.panel
+        try:
+            self.task(task.digest)
+        except HarnessError:
             record = asdict(task.definition) | {"data": task.panel.digest}
             self._add_json(self._task_path(task.digest), record)
+        self._tasks[task.digest] = task
 
     def add_run(self, suite: str, cells: list[Planned], imports: Sequence[Imported] = ()) -> str:
         """Returns the record's name, which sorts by time."""
@@ -111,9 +126,8 @@ class Store:
         done, stopped = self._cell_folders(key)
         if outcome.status == "done":
             outcome = replace(outcome, forecasts_sha256=file_digest(folder / FORECASTS))
-        (folder / _OUTCOME).write_text(json.dumps(asdict(outcome), indent=1))
-        for earlier in (done, stopped):
-            shutil.rmtree(earlier, ignore_errors=True)
+        write_record(folder / _OUTCOME, asdict(outcome))
+        self.discard(key)
         _publish_folder(folder, done if outcome.status == "done" else stopped)
         return outcome
 
@@ -125,7 +139,7 @@ class Store:
         for path in self._dated("runs/*.json", until):
             with _intact(path):
                 record = _read_json(path)
-                cells = [Planned(**cell) for cell in record["cells"]]
+                cells = [Planned(**migrations.planned_cell(cell)) for cell in record["cells"]]
                 records.append(RunRecord(**record | {"cells": cells}))
         return records
 
@@ -136,14 +150,15 @@ class Store:
                 data = record.pop("data")
                 definition = Definition(**record | {"windows": Windows(**record["windows"])})
             if data not in self._panels:
-                with _intact(folder := self.root / "data" / data):
-                    read = partial(_read_truth, folder)
-                    self._panels[data] = LazyPanel(folder, read) if self._lazy else read()
-            self._tasks[digest] = Task(definition, self._panels[data])
+                read = partial(_read_truth, folder := self.root / "data" / data)
+                self._panels[data] = LazyPanel(folder, read) if self._lazy else read()
+            task = Task(definition, self._panels[data])
+            with _intact(self._task_path(digest)):
+                if task.digest != digest:
+                    raise ValueError(_ALTERED)
+            migrated = migrations.task_definition(definition)
+            self._tasks[digest] = task if migrated is definition else Task(migrated, task.panel)
         return self._tasks[digest]
-
-    def has_task(self, task: Task) -> bool:
-        return self._task_path(task.digest).exists()
 
     def cell_folder(self, key: str) -> Path:
         done, stopped = self._cell_folders(key)
@@ -161,28 +176,52 @@ class Store:
             return outcome if (self.cell_folder(key) / FORECASTS).exists() else None
         return outcome if outcome and outcome.status == "skipped" else None
 
+    def is_damaged(self, key: str) -> bool:
+        """Whether a stored cell's record or forecasts are not as they were written."""
+        try:
+            outcome = self.outcome(key)
+            if outcome and outcome.status == "done":
+                self.check_forecasts(key)
+        except HarnessError:
+            return True
+        return False
+
+    def discard(self, key: str) -> None:
+        for folder in self._cell_folders(key):
+            shutil.rmtree(folder, ignore_errors=True)
+
     def forecasts(
         self, key: str, task: Task, with_quantiles: bool = False, first_window: int = 0
     ) -> Answers:
+        self.check_forecasts(key)
         path = self.cell_folder(key) / FORECASTS
         with _intact(path, path.parent):
             return read_forecasts(path, task, with_quantiles, first_window)
 
-    def check_forecasts(self, key: str, outcome: Outcome) -> None:
-        path = self.cell_folder(key) / FORECASTS
-        with _intact(path, path.parent):
-            if file_digest(path) != outcome.forecasts_sha256:
-                raise ValueError("it was altered: its hash is not the recorded one")
+    def check_forecasts(self, key: str) -> None:
+        """Raise unless a cell's forecasts have the hash that was recorded with them."""
+        path, outcome = self.cell_folder(key) / FORECASTS, self.outcome(key)
+        recorded = outcome.forecasts_sha256 if outcome else None
+        if (key, recorded) not in self._checked_forecasts:
+            with _intact(path, path.parent):
+                if file_digest(path) != recorded:
+                    raise ValueError(_ALTERED)
+            self._checked_forecasts.add((key, recorded))
 
-    def forecasts_size(self, key: str) -> int:
-        path = self.cell_folder(key) / FORECASTS
-        with _intact(path, path.parent):
-            return path.stat().st_size
+    def file_stamps(self, key: str, task: Task) -> list[tuple[int, int]]:
+        """The sizes and times of change of the files that a cell's scores follow from."""
+        truth = self.root / "data" / task.panel.digest
+        stamps = []
+        for path in (self.cell_folder(key) / FORECASTS, *sorted(truth.glob("*"))):
+            with _intact(path, path.parent):
+                status = path.stat()
+            stamps.append((status.st_size, status.st_mtime_ns))
+        return stamps
 
     def cached_scores(self, key: str, stamp: str, rows: int) -> dict[str, NDArray[np.float64]]:
         """The columns cached under this stamp. A cache that cannot be read is an empty one."""
         with suppress(*_DAMAGE):
-            table = pq.ParquetFile(self._scores_path(key)).read(use_threads=False)
+            table = _read_table(self._scores_path(key))
             if table.schema.metadata[b"stamp"] == stamp.encode() and len(table) == rows:
                 return {name: np.asarray(table[name], float) for name in table.column_names}
         return {}
@@ -198,15 +237,18 @@ class Store:
             self._add_json(self._probe_path(cell), {"entry": cell.entry, "flagged": flagged})
 
     def flagged(self, cell: Planned) -> bool:
-        """Whether the latest memorisation probe of this entry's revision flagged it."""
+        """Whether the latest memorisation probe of this entry, as it was then, flagged it."""
         with _intact(path := self._probe_path(cell)):
             return path.exists() and bool(_read_json(path)["flagged"])
 
-    def imports(self, until: str | None = None) -> list[Imported]:
+    def imports(self, suite: str, until: str | None = None) -> list[Imported]:
+        """The scores that were imported for a suite. Each file has a run's record of its name."""
         imports = []
         for path in self._dated("imports/*.parquet", until):
+            record = self.root / "runs" / f"{path.stem}.json"
             with _intact(path):
-                imports += from_table(pq.ParquetFile(path).read())
+                if record.exists() and _read_json(record)["suite"] == suite:
+                    imports += from_table(_read_table(path))
         return merged(imports)
 
     def _dated(self, pattern: str, until: str | None) -> list[Path]:
@@ -217,7 +259,7 @@ class Store:
         return self.root / "cells" / key, self.root / "stopped" / key
 
     def _probe_path(self, cell: Planned) -> Path:
-        return self.root / "probes" / f"{digest(cell.entry, cell.revision)}.json"
+        return self.root / "probes" / f"{digest(cell.entry, cell.entry_digest)}.json"
 
     def _scores_path(self, key: str) -> Path:
         return self.root / "scores" / f"{key}.parquet"
@@ -227,11 +269,11 @@ class Store:
 
     def _add_json(self, path: Path, record: dict[str, Any]) -> None:
         with self._file(path) as draft:
-            draft.write_text(json.dumps(record, indent=1))
+            write_record(draft, record)
 
     def _add_table(self, path: Path, table: pa.Table) -> None:
         with self._file(path) as draft:
-            pq.write_table(table, draft)
+            pq.write_table(table, draft, write_page_checksum=True)
 
     @contextmanager
     def _file(self, path: Path) -> Iterator[Path]:
@@ -252,13 +294,38 @@ class Store:
             ) from None
 
 
-def _read_truth(folder: Path) -> Panel:
-    with _intact(folder):
-        return read_panel(folder)
+def write_record(path: Path, record: dict[str, Any]) -> None:
+    """Write a JSON record with a checksum of its fields."""
+    path.write_text(json.dumps(record | {_CHECKSUM: digest(record)}, indent=1))
 
 
 def _read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    """The records of format 1 have no checksum."""
+    record = dict(json.loads(path.read_bytes()))
+    if _CHECKSUM in record and record.pop(_CHECKSUM) != digest(record):
+        raise ValueError(_ALTERED)
+    return record
+
+
+def _read_table(path: Path) -> pa.Table:
+    return pq.ParquetFile(path, page_checksum_verification=True).read(use_threads=False)
+
+
+def _read_truth(folder: Path) -> Panel:
+    with _intact(folder):
+        panel = read_panel(folder)
+        if panel.digest != folder.name:
+            raise ValueError(_ALTERED)
+        return panel
+
+
+def _is_damaged_truth(folder: Path) -> bool:
+    try:
+        if folder.is_dir():
+            _read_truth(folder)
+    except HarnessError:
+        return True
+    return False
 
 
 def _sync(path: Path) -> None:

@@ -53,6 +53,13 @@ class Runtimes:
         instead = self._wanted == "auto" and not self.docker_if_any and shutil.which("apptainer")
         return self._apptainer if instead or self._wanted == "apptainer" else self.docker
 
+    @property
+    def has_engine(self) -> bool:
+        """Whether an entry could run in a container."""
+        with suppress(HarnessError):
+            return bool(self.containers)
+        return False
+
     def for_entry(self, entry: Entry) -> Runtime:
         if isinstance(entry.source, PythonObject):
             return EmbeddedRuntime(self._progress)

@@ -7,11 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from harness.scoring.comparison import Values
-from harness.scoring.contest import Contest
+from harness.scoring.contest import MIN_SERIES, Contest
 
 DRAWS = 2000
-# Fewer series say too little of their own spread, and too often agree by chance.
-MIN_SERIES = 8
+_LEAST_EFFECTIVE_COUNT = 4
 _BLOCK_VALUES = 1 << 21
 
 
@@ -23,7 +22,8 @@ def resampled_means(contest: Contest, values: Values) -> Values:
     """(draw, column): `contest.mean(values)` on each resample, always the same ones, or NaN.
 
     A drawn series brings all its configs and benchmarks along, and moves the mean by its distance
-    from its group's. A series of a small group is drawn from the whole table instead.
+    from its group's. A series of a small group is drawn from the whole table instead,
+    with each series as likely as it is heavy, so that a few heavy ones widen the interval.
     """
     if not has_intervals(contest):
         return np.full((DRAWS, values.shape[1]), np.nan)
@@ -37,11 +37,13 @@ def resampled_means(contest: Contest, values: Values) -> Values:
         pulls = _sums(series, weights[:, None] * (values - _means(group, values)[group]))
         draws += np.vstack([(times - 1) @ pulls for times in _drawn(random, count, np.ones(count))])
     if borrows.any():
+        totals = _sums(series, contest.weights[:, None])[:, 0]
         pool = _means(series, values)
-        pool = _widening(np.array(count)) * (pool - pool.mean(axis=0))
+        effective_count = max(1 / np.square(totals).sum(), _LEAST_EFFECTIVE_COUNT)
+        pool = _widening(np.array(effective_count)) * (pool - totals @ pool)
         pool = np.vstack([pool, -pool])  # a few ranks alone give too coarse a tail
-        totals = _sums(series, contest.weights[:, None])[borrows, 0]
-        draws += np.vstack([shares @ pool for shares in _drawn(random, len(pool), totals)])
+        drawn = _drawn(random, len(pool), totals[borrows], np.tile(totals / 2, 2))
+        draws += np.vstack([shares @ pool for shares in drawn])
     return draws.clip(values.min(axis=0), values.max(axis=0))
 
 
@@ -60,11 +62,13 @@ def _means(labels: NDArray[np.int64], values: Values) -> Values:
     return _sums(labels, values) / np.bincount(labels)[:, None]
 
 
-def _drawn(random: np.random.Generator, count: int, weights: Values) -> Iterator[Values]:
+def _drawn(
+    random: np.random.Generator, count: int, weights: Values, chances: Values | None = None
+) -> Iterator[Values]:
     """(draw, series), in blocks: each weight goes to one of `count` series, drawn at random."""
     block = max(1, _BLOCK_VALUES // count)
     for draws in (min(block, DRAWS - start) for start in range(0, DRAWS, block)):
-        drawn = random.integers(count, size=(draws, len(weights)))
+        drawn = random.choice(count, (draws, len(weights)), p=chances)
         drawn += count * np.arange(draws)[:, None]
         totals = np.bincount(drawn.ravel(), np.tile(weights, draws), draws * count)
         yield np.asarray(totals, float).reshape(draws, count)

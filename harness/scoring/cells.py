@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from harness.errors import HarnessError
 from harness.hashing import digest, file_digest
 from harness.results.forecasts import Answers, as_scored
-from harness.results.latest import Result
 from harness.results.store import Store
+from harness.results.stored_cell import StoredCell
 from harness.scoring.comparison import Comparison, Truth, Values
 from harness.scoring.metrics import Metric, from_cache_key
 from harness.suites.task import Task
@@ -37,50 +37,40 @@ class Scorer:
 
     def __init__(self, store: Store, task: Task) -> None:
         self._store, self._task = store, task
-        position = {name: row for row, name in enumerate(task.panel.names)}
-        self._benchmarks = [
-            np.array([position[name] for name in names])
-            for names in task.definition.benchmarks.values()
-            if names
-        ]
-        self._members = np.concatenate(self._benchmarks)
+        self._rows = sum(map(len, task.definition.benchmarks.values()))
 
-    def scores(self, result: Result, metrics: Sequence[Metric]) -> dict[str, Values]:
+    def scores(self, cell: StoredCell, metrics: Sequence[Metric]) -> dict[str, Values]:
         """The status, as an index into the protocol's, and the metrics by name."""
-        if not self._store.has_task(self._task):  # a part of one, whose cache nothing would verify
-            return self.compute(result, metrics)
-        stamp = self._stamp(result)
-        cached = self._store.cached_scores(result.cell.key, stamp, len(self._members))
+        stamp = self._stamp(cell)
+        cached = self._store.cached_scores(cell.key, stamp, self._rows)
         scores = {m.name: cached[m.cache_key] for m in metrics if m.cache_key in cached}
         missing = [metric for metric in metrics if metric.name not in scores]
         if not missing and STATUS in cached:
             return scores | {STATUS: cached[STATUS]}
-        scores |= self.compute(result, missing)
+        scores |= self.compute(cell, missing)
         if new := {m.cache_key: scores[m.name] for m in missing if m.cache_key}:
-            self._store.cache_scores(
-                result.cell.key, stamp, cached | new | {STATUS: scores[STATUS]}
-            )
+            self._store.cache_scores(cell.key, stamp, cached | new | {STATUS: scores[STATUS]})
         return scores
 
-    def compute(self, result: Result, metrics: Sequence[Metric]) -> dict[str, Values]:
+    def compute(self, cell: StoredCell, metrics: Sequence[Metric]) -> dict[str, Values]:
         """As `scores`, from the forecasts alone. A series' status is that of its worst window,
         and one that failed has no scores."""
-        answers = self._answers(result, any(metric.quantiles for metric in metrics))
+        answers = self._answers(cell, any(metric.quantiles for metric in metrics))
         status = answers.status.max(axis=1, initial=0)
-        streamed = result.outcome.streamed_scores
-        if streamed and result.outcome.windows["failed"]:  # perhaps in a window that is not stored
+        streamed = cell.outcome.streamed_scores
+        if streamed and cell.outcome.windows["failed"]:  # perhaps in a window that is not stored
             status[:] = STATUSES.index("failed")
-        failed, members = status == STATUSES.index("failed"), self._members
+        failed, members = status == STATUSES.index("failed"), np.concatenate(self._benchmarks)
         by_series = {m: np.empty(len(status)) for m in metrics if not m.spans_channels}
         for rows, truth in self._chunks if by_series else ():
-            pair = self._comparison(result, answers, rows, truth)
+            pair = self._comparison(cell, answers, rows, truth)
             for metric, values in by_series.items():
                 values[rows] = _applied(metric, pair, (len(truth.series),))
         scores = {m.name: np.where(failed, np.nan, v)[members] for m, v in by_series.items()}
 
         by_benchmark: dict[Metric, list[Values]] = {m: [] for m in metrics if m.spans_channels}
         for channels in self._benchmarks if by_benchmark else ():
-            pair = self._comparison(result, answers, channels, self._truth(channels))
+            pair = self._comparison(cell, answers, channels, self._truth(channels))
             for metric, parts in by_benchmark.items():
                 score: Any = np.nan
                 if not failed[channels].any():
@@ -90,11 +80,11 @@ class Scorer:
         scores |= {metric.name: np.concatenate(parts) for metric, parts in by_benchmark.items()}
         return scores | {STATUS: status[members].astype(float)}
 
-    def wrong_in_cache(self, result: Result) -> list[str]:
+    def wrong_in_cache(self, cell: StoredCell) -> list[str]:
         """The cached columns that the forecasts do not bear out. Nothing is written."""
-        cached = self._store.cached_scores(result.cell.key, self._stamp(result), len(self._members))
+        cached = self._store.cached_scores(cell.key, self._stamp(cell), self._rows)
         metrics = [replace(m, name=key) for key in cached if (m := from_cache_key(key))]
-        fresh = self.compute(result, metrics) if cached else {}
+        fresh = self.compute(cell, metrics) if cached else {}
         # Another processor may add the same numbers in another order.
         return [
             key
@@ -102,18 +92,26 @@ class Scorer:
             if key not in fresh or not np.allclose(values, fresh[key], 1e-9, 0, equal_nan=True)
         ]
 
-    def comparisons(self, result: Result) -> Iterator[Comparison]:
+    def comparisons(self, cell: StoredCell) -> Iterator[Comparison]:
         """The point forecasts beside the truth, a few series at a time."""
-        answers = self._answers(result, False)
-        return (self._comparison(result, answers, *chunk) for chunk in self._chunks)
+        answers = self._answers(cell, False)
+        return (self._comparison(cell, answers, *chunk) for chunk in self._chunks)
 
-    def _stamp(self, result: Result) -> str:
-        size = self._store.forecasts_size(result.cell.key)
-        return digest(_code_digest(), self._task.digest, result.outcome.forecasts_sha256, size)
+    def _stamp(self, cell: StoredCell) -> str:
+        """A file that has changed is read again, and so checked."""
+        files = self._store.file_stamps(cell.key, self._task)
+        return digest(_code_digest(), self._task.digest, cell.outcome.forecasts_sha256, files)
 
-    def _answers(self, result: Result, with_quantiles: bool) -> Answers:
-        with_quantiles = with_quantiles and bool(result.outcome.quantile_levels)
-        return self._store.forecasts(result.cell.key, self._task, with_quantiles)
+    def _answers(self, cell: StoredCell, with_quantiles: bool) -> Answers:
+        with_quantiles = with_quantiles and bool(cell.outcome.quantile_levels)
+        return self._store.forecasts(cell.key, self._task, with_quantiles)
+
+    @cached_property
+    def _benchmarks(self) -> list[NDArray[np.int64]]:
+        """The rows of each benchmark's series in the panel."""
+        position = {name: row for row, name in enumerate(self._task.panel.names)}
+        groups = self._task.definition.benchmarks.values()
+        return [np.array([position[name] for name in names]) for names in groups if names]
 
     @cached_property
     def _chunks(self) -> list[tuple[slice, Truth]]:
@@ -127,11 +125,11 @@ class Scorer:
         return Truth(self._task.panel.values[rows], definition.windows, definition.season)
 
     def _comparison(
-        self, result: Result, answers: Answers, rows: slice | NDArray[np.int64], truth: Truth
+        self, cell: StoredCell, answers: Answers, rows: slice | NDArray[np.int64], truth: Truth
     ) -> Comparison:
         definition = self._task.definition
         point = as_scored(answers.point[rows], self._task)
-        levels = tuple(result.outcome.quantile_levels) or definition.for_model.quantile_levels
+        levels = tuple(cell.outcome.quantile_levels) or definition.for_model.quantile_levels
         given = as_scored(answers.quantiles[rows], self._task) if answers.quantiles.size else None
         return Comparison(truth, point, given, levels)
 

@@ -8,33 +8,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from harness.errors import HarnessError
-from harness.results import imported
+from harness.results.table import UNIT, Results
 from harness.scoring.comparison import Values, ratio
-from harness.scoring.metrics import Metric
-from harness.scoring.scores import ALL_CHANNELS, Scores
+from harness.scoring.lines import Line, caveats_of
+from harness.scoring.metrics import IDLE, Metric
+from harness.scoring.scores import ALL_CHANNELS
+from harness.suites.rules import Rules
 
 BASELINE = "seasonal-naive"
-_UNIT = ["config", "benchmark", "series"]
-
-
-@dataclass(frozen=True)
-class Line:
-    """A row of the leaderboard. `coverage` is the share of the series that it answered in full,
-    `lacks` says why it cannot be ranked, and its imported scores are wrong on `flagged`."""
-
-    name: str
-    reference: bool
-    source: str
-    coverage: float
-    lacks: str | None
-    flagged: list[str]
-    declared: str | None = None
-    fallback_share: float = 0.0
-    suspect: bool = False
-
-    @property
-    def ranked(self) -> bool:
-        return not (self.reference or self.lacks)
+# Fewer series say too little of their own spread, and too often agree by chance.
+MIN_SERIES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +25,28 @@ class Contest:
     """A unit is a series in one benchmark and config. `loss` and `score` are (unit, line), and
     average the seeds. A failure is an infinite loss, and a missing result NaN.
 
+    A unit stands for `channels` series, which is more than 1 if the metric scores whole datasets.
     The units on which the metric is undefined are left out for everyone, and counted.
     """
 
     metric: Metric
+    rules: Rules
     lines: list[Line]
     config: NDArray[np.object_]
     benchmark: NDArray[np.object_]
     series: NDArray[np.object_]
+    channels: NDArray[np.int64]
+    idle: NDArray[np.bool_]
     loss: Values
     score: Values
-    undefined: int
+    undefined: int = 0
+
+    @cached_property
+    def series_count(self) -> int:
+        """The distinct series, whatever number of configs and benchmarks each is in."""
+        is_dataset = self.series == ALL_CHANNELS
+        names = np.where(is_dataset, self.benchmark, self.series)
+        return int(self.channels[~pd.Index(names).duplicated()].sum())
 
     @cached_property
     def ranked(self) -> list[int]:
@@ -71,8 +65,28 @@ class Contest:
         return first & np.isfinite(self.loss[:, self.ranked])
 
     @cached_property
+    def order(self) -> NDArray[np.intp]:
+        """(unit, place): the ranked and the reference lines, from the least loss to the most."""
+        entries = {self.lines[index].name for index in self.ranked}
+        references = [
+            index
+            for index, line in enumerate(self.lines)
+            if line.reference and line.name not in entries
+        ]
+        lines = np.array([*self.ranked, *references], np.intp)
+        return lines[self.loss[:, lines].argsort(axis=1, kind="stable")]
+
+    @cached_property
     def weights(self) -> Values:
-        """Benchmarks weigh the same, as do the configs of each and the series of each of those."""
+        """Each unit's share in an average.
+
+        Either the series weigh the same, and so do the configs of each. Or the benchmarks do, and
+        so do the configs of each and the series of each of those.
+        """
+        if self.rules.equal_weights == "series":
+            series = pd.factorize(self.series)[0]
+            units_of_each = np.bincount(series)
+            return 1 / (len(units_of_each) * units_of_each[series])
         weights = np.zeros(len(self.series))
         benchmarks = set(self.benchmark)
         for benchmark in benchmarks:
@@ -81,6 +95,11 @@ class Contest:
             sizes = np.bincount(configs)
             weights[members] = 1 / (len(benchmarks) * len(sizes) * sizes[configs])
         return weights
+
+    @cached_property
+    def for_skill(self) -> "Contest":
+        """Without the idle series, whose ratios of two tiny errors would decide the mean."""
+        return self.within(~self.idle) if self.idle.any() else self
 
     @cached_property
     def baseline(self) -> Values:
@@ -93,13 +112,14 @@ class Contest:
         return loss
 
     def mean(self, values: Values) -> Values:
-        """NetTS's average over the units: by series, then by config, then by benchmark."""
+        """The weighted average over the units."""
         if not len(values):
             return np.full(values.shape[1:], np.nan)
         return np.einsum("u,u...->...", self.weights, values)
 
     def within(self, kept: NDArray[np.bool_]) -> "Contest":
-        return replace(self, **{n: getattr(self, n)[kept] for n in (*_UNIT, "loss", "score")})
+        by_unit = (*UNIT, "channels", "idle", "loss", "score")
+        return replace(self, **{name: getattr(self, name)[kept] for name in by_unit})
 
     def groups(self) -> dict[tuple[str, str], "Contest"]:
         """The contest on each config and benchmark."""
@@ -138,73 +158,73 @@ def skill(mean_log_ratio: Values) -> Values:
     return 1 - np.exp(mean_log_ratio)
 
 
-def hold_contest(scores: Scores, metric: Metric) -> Contest:
-    table = scores.table
-    if metric.spans_channels:
-        table = table.assign(series=ALL_CHANNELS)
-    unit, units = _numbered(table, _UNIT)
-    line, (names, references) = _numbered(table, ["model", "reference"])
+def hold_contest(results: Results, metric: Metric) -> Contest:
+    """The results must have been scored by this metric."""
+    rows, has_metric = results.rows, results.has(metric.name)
+    if not has_metric.any():
+        raise HarnessError(
+            f"Imported results have no {metric.name}. "
+            f"Choose from: {', '.join(results.imported_metrics)}."
+        )
+    unit, units = _numbered(
+        rows.assign(series=ALL_CHANNELS) if metric.spans_channels else rows, UNIT
+    )
+    line, (names, references) = _numbered(rows, ["model", "reference"])
     shape = len(units[0]), len(names)
-    cell = unit * shape[1] + line
+    place = unit * shape[1] + line
 
-    def total(values: NDArray[np.generic], rows: NDArray[np.bool_]) -> Values:
-        sums = np.bincount(cell[rows], values[rows].astype(float), shape[0] * shape[1])
+    def total(values: NDArray[np.generic], kept: NDArray[np.bool_]) -> Values:
+        """(unit, line): the sum over the kept rows."""
+        sums = np.bincount(place[kept], values[kept].astype(float), shape[0] * shape[1])
         return sums.reshape(shape).astype(float)
 
-    values, fresh = table[metric.name].to_numpy(), (table["source"] == "run").to_numpy()
-    tried = (table["status"] != "skipped").to_numpy() & (fresh | (metric.name in imported.METRICS))
-    if len(table) and not fresh.any() and not tried.any():
-        raise HarnessError(
-            f"Imported results have no {metric.name}. Choose from: {', '.join(imported.METRICS)}."
-        )
-    failed = (table["status"] == "failed").to_numpy()
-    runs, failures = total(tried, tried), total(failed, tried)
-    runs[total(~tried, ~tried) > 0] = 0  # skipping a bad seed must not leave the good ones
+    def count(kept: NDArray[np.bool_]) -> Values:
+        return total(kept, kept)
+
+    def for_any_line(kept: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.bincount(unit[kept], minlength=shape[0]) > 0
+
+    values, was_run = rows[metric.name].to_numpy(), (rows["source"] == "run").to_numpy()
+    tried = has_metric & (rows["status"] != "skipped").to_numpy()
+    failed = (rows["status"] == "failed").to_numpy()
+    runs, channels = count(tried), np.ones(shape[0], np.int64)
+    runs[count(~tried) > 0] = 0  # skipping a bad seed must not leave the good ones
+    if metric.spans_channels:  # nor may a score on some of the channels stand for all
+        channels = np.bincount(unit[~rows.duplicated(UNIT).to_numpy()])
+        held = count(~rows.duplicated(["model", "reference", *UNIT]).to_numpy())
+        runs[held < channels[:, None]] = 0
     with np.errstate(all="ignore"):
         score = ratio(total(values, tried), runs)
         loss = _rounded(ratio(total(metric.loss(values), tried), runs))
-
-    # Where a fresh run finds a score undefined, an imported stand-in value does not define it.
-    answered, valued = tried & ~failed, ~np.isnan(values)
-    judged_here = total(fresh, answered).any(axis=1)
-    defined = np.where(
-        judged_here, total(valued, answered & fresh).any(1), total(valued, answered).any(1)
-    )
-    # Where all failed, nothing says that it is undefined, and leaving it out would flatter them.
-    defined |= total(fresh, tried).any(axis=1) & ~total(answered, answered).any(axis=1)
-    complete = (runs > 0) & (failures == 0)
-    lines, declared = [], scores.current.declarations
-    for index, (name, reference) in enumerate(zip(names, references, strict=True)):
-        sources = set(fresh[line == index].tolist())
-        source = "mixed" if len(sources) > 1 else "run" if True in sources else "imported"
-        lacks = _lacks(units, runs[:, index] == 0, complete[:, index])
-        if lacks and source != "run" and metric.name not in imported.METRICS:
-            lacks = f"has no {metric.name}"
-        flagged = [i.config for i in scores.current.imports if i.warning and i.entry == name]
-        coverage = float(complete[:, index].mean())
-        lines.append(
-            Line(
-                name,
-                reference,
-                source,
-                coverage,
-                lacks,
-                [] if reference else flagged,
-                declared.get(name),
-                _fallback_share(scores, name),
-                name in scores.current.suspects,
-            )
-        )
     loss[(runs > 0) & np.isnan(loss)] = np.inf
+
+    # A score computed from forecasts has the say: an imported one may be a stand-in for undefined.
+    answered, valued = tried & ~failed, ~np.isnan(values)
+    judges = answered & (was_run | ~for_any_line(answered & was_run)[unit])
+    defined = for_any_line(judges & valued)
+    # Where all failed, nothing says that it is undefined, and leaving it out would flatter them.
+    defined |= for_any_line(tried & was_run) & ~for_any_line(answered)
+    complete = (runs > 0) & (count(tried & failed) == 0)
+    idle: NDArray[np.bool_] = np.zeros(shape[0], bool)
+    if IDLE.name in rows and not metric.spans_channels:
+        idle = for_any_line(rows[IDLE.name].to_numpy() == 1)
+
+    lines, source_ids = [], rows["source_id"].to_numpy()
+    for index, (name, reference) in enumerate(zip(names, references, strict=True)):
+        own = line == index
+        source = "run" if was_run[own].all() else "mixed" if was_run[own].any() else "imported"
+        lacks = _lacks(units, runs[:, index] == 0, complete[:, index])
+        if not has_metric[own].all():
+            lacks = f"has no {metric.name}"
+        caveats = caveats_of(results, pd.unique(source_ids[own]).tolist())
+        coverage = float(complete[:, index].mean())
+        lines.append(Line(name, reference, source, coverage, lacks, caveats))
     undefined = int((complete.any(axis=1) & ~defined).sum())
     config, benchmark, series = units
-    return Contest(metric, lines, config, benchmark, series, loss, score, undefined).within(defined)
-
-
-def _fallback_share(scores: Scores, entry: str) -> float:
-    """Of the entry's windows, those where a simpler method stood in."""
-    counts = [r.outcome.windows for r in scores.current.results if r.cell.entry == entry]
-    return sum(c.get("fallback", 0) for c in counts) / max(1, sum(sum(c.values()) for c in counts))
+    contest = Contest(
+        metric, results.rules, lines, config, benchmark, series, channels, idle, loss, score
+    )
+    return replace(contest.within(defined), undefined=undefined)
 
 
 def _numbered(
@@ -234,7 +254,7 @@ def _lacks(
     parts = []
     for name in dict.fromkeys(config[missing]):
         absent = [
-            "part of " * (not missing[(config == name) & (benchmark == group)].all()) + group
+            group if missing[(config == name) & (benchmark == group)].all() else f"part of {group}"
             for group in dict.fromkeys(benchmark[missing & (config == name)])
         ]
         parts.append(name if missing[config == name].all() else f"{', '.join(absent)} on {name}")

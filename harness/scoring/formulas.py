@@ -1,5 +1,6 @@
 """The metrics that score each series. A score is undefined, NaN, only because of the truth."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -8,6 +9,7 @@ from harness.scoring.comparison import Comparison, Values, mean_where, ratio
 
 # The first few formulas serve two protocols, which average over different things.
 Mean = Callable[[Values], Values]
+_IDLE_SHARE, _LEAST_IDLE_STEPS = 0.01, 8
 
 
 def mae(pair: Comparison, mean: Mean) -> Values:
@@ -89,8 +91,18 @@ def p95_error(pair: Comparison) -> Values:
     return ratio(np.abs(truth.percentile(pair.point, 95) - truth.p95), np.abs(truth.p95))
 
 
+def _quantile(pair: Comparison, level: float) -> Values:
+    """The forecast at a level: between the two nearest that were given, or the outermost one."""
+    if pair.given is None:
+        return pair.point
+    place = float(np.interp(level, pair.levels, range(len(pair.levels))))
+    below, above = pair.given[:, :, math.floor(place)], pair.given[:, :, math.ceil(place)]
+    return below + (place % 1) * (above - below)
+
+
 def provisioning_cost(pair: Comparison, cost_ratio: float) -> Values:
-    costs = np.maximum(pair.error, -cost_ratio * pair.error)
+    error = _quantile(pair, cost_ratio / (1 + cost_ratio)) - pair.truth.actual
+    costs = np.maximum(error, -cost_ratio * error)
     return ratio(pair.truth.series_mean(costs), pair.truth.mean_size)
 
 
@@ -100,3 +112,12 @@ def headroom(pair: Comparison) -> Values:
 
 def relative_headroom(pair: Comparison) -> Values:
     return ratio(headroom(pair), pair.truth.mean_size)
+
+
+def is_idle(pair: Comparison) -> Values:
+    """Whether 98% of the test part lies within 1% of the series' earlier seasonal differences."""
+    truth = pair.truth
+    spread = truth.percentile(truth.actual, 99) + truth.percentile(-truth.actual, 99)
+    usual = np.nan_to_num(np.fmax.reduce(truth.scales[0], axis=1))
+    enough = truth.counts.sum(axis=1) >= _LEAST_IDLE_STEPS
+    return (enough & (spread <= _IDLE_SHARE * usual)).astype(float)

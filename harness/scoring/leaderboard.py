@@ -4,41 +4,57 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from harness.errors import HarnessError
-from harness.results import imported
-from harness.results.current import Current
+from harness.results.table import Results
 from harness.scoring.bootstrap import has_intervals, interval, resampled_means
 from harness.scoring.comparison import Values
-from harness.scoring.contest import Contest, Line, log_ratios, skill
+from harness.scoring.contest import Contest, log_ratios, skill
+from harness.scoring.lines import Line
 
 STANDINGS = ("ranked", "reference", "unranked")
 # What every view of a contest adds.
 COMMON = ("metric", "aggregation", "series", "undefined", "partial", "synthetic")
 
 
-def breakdown(contest: Contest, current: Current, by: str) -> dict[str, np.ndarray]:
-    """The units of each benchmark, config, level or characteristic."""
-    if by == "benchmark":
-        return {name: contest.benchmark == name for name in current.benchmarks}
+Parts = dict[str, NDArray[np.bool_]]
+
+
+def breakdown(contest: Contest, results: Results, by: str) -> Parts:
+    """The units of each benchmark, config, level or characteristic.
+
+    Where the series are labelled with behaviours, those take the place of the benchmarks.
+    """
     if by == "config":
-        return {name: contest.config == name for name in current.configs}
+        return {name: contest.config == name for name in results.configs}
     if by == "characteristic":
-        return _by_trait(contest, current)
-    if current.suite != imported.SUITE or contest.metric.spans_channels:
+        return _by_trait(contest, results)
+    if by == "level":
+        return _by_level(contest)
+    if results.behaviours and not contest.metric.spans_channels:
+        series = pd.Index(contest.series)
+        parts = {name: series.isin(members) for name, members in results.behaviours.items()}
+        return {name: units for name, units in parts.items() if units.any()}
+    return {name: contest.benchmark == name for name in results.benchmarks}
+
+
+def _by_level(contest: Contest) -> Parts:
+    level_of = contest.rules.level_of
+    if level_of is None or contest.metric.spans_channels:
         raise HarnessError("--by level needs the netts suite and a metric that scores each series.")
-    levels = np.array([name.partition("/")[0] for name in contest.series])
+    levels = np.array(list(map(level_of, contest.series)))
     return {name: levels == name for name in sorted(set(levels.tolist()))}
 
 
-def _by_trait(contest: Contest, current: Current) -> dict[str, np.ndarray]:
+def _by_trait(contest: Contest, results: Results) -> Parts:
     having: dict[str, set[str]] = {}
-    for task in current.tasks:
+    for task in dict.fromkeys(cell.task for cell in results.cells.values()):
         for trait, names in task.definition.traits.items():
             having.setdefault(trait, set()).update(names)
     if not having:
         raise HarnessError("--by characteristic needs a run on TFB, with its FORECAST_META.csv.")
-    parts: dict[str, np.ndarray] = {}
+    parts: Parts = {}
     for trait, members in having.items():
         pairs = zip(contest.benchmark, contest.series, strict=True)
         has = np.array([benchmark in members or name in members for benchmark, name in pairs], bool)
@@ -46,14 +62,11 @@ def _by_trait(contest: Contest, current: Current) -> dict[str, np.ndarray]:
     return {name: units for name, units in parts.items() if units.any()}
 
 
-def first_places(contest: Contest) -> dict[str, int]:
-    """TFB's "Ranks": the series on which each entry is best. A tie counts for all who share it."""
-    firsts = contest.best.sum(axis=0).tolist()
-    return dict(zip(map(contest.label, contest.ranked), firsts, strict=True))
+def leaderboard(contest: Contest, parts: Parts) -> pd.DataFrame:
+    """`parts` become columns of average ranks. Reference and unranked lines follow, with none.
 
-
-def leaderboard(contest: Contest, parts: dict[str, np.ndarray]) -> pd.DataFrame:
-    """`parts` become columns of average ranks. Reference and unranked lines follow, with none."""
+    The frame's `attrs["group_sizes"]` has the number of series behind each of those columns.
+    """
     ranked, count = contest.ranked, len(contest.lines)
 
     def spread(values: Values) -> Values:
@@ -62,10 +75,15 @@ def leaderboard(contest: Contest, parts: dict[str, np.ndarray]) -> pd.DataFrame:
         return column
 
     average = contest.mean(contest.ranks)
-    logs = log_ratios(contest.loss, contest.baseline[:, None])
+    moving = contest.for_skill
+    logs = log_ratios(moving.loss, moving.baseline[:, None])
     logs[:, [line.lacks is not None for line in contest.lines]] = np.nan
-    draws = resampled_means(contest, np.hstack([contest.ranks, logs]))
-    rank_draws, skill_draws = draws[:, : len(ranked)], skill(draws[:, len(ranked) :])
+    if moving is contest:  # one resampling serves both
+        draws = resampled_means(contest, np.hstack([contest.ranks, logs]))
+        rank_draws, log_draws = draws[:, : len(ranked)], draws[:, len(ranked) :]
+    else:
+        rank_draws = resampled_means(contest, contest.ranks)
+        log_draws = resampled_means(moving, logs)
     tied = np.zeros(count, bool)
     if ranked:
         gaps = rank_draws - rank_draws[:, [average.argmin()]]
@@ -73,7 +91,7 @@ def leaderboard(contest: Contest, parts: dict[str, np.ndarray]) -> pd.DataFrame:
 
     level = spread(average)
     place = np.where(np.isnan(level), np.nan, 1 + (level[:, None] > level).sum(axis=1))
-    gain, standing = skill(contest.mean(logs)), [_standing(line) for line in contest.lines]
+    gain, standing = skill(moving.mean(logs)), [_standing(line) for line in contest.lines]
     head: dict[str, Any] = {
         "rank": pd.array(place, dtype="Int64"),
         "model": [contest.label(index) for index in range(count)],
@@ -82,7 +100,8 @@ def leaderboard(contest: Contest, parts: dict[str, np.ndarray]) -> pd.DataFrame:
     tail = {
         **dict(zip(("rank_low", "rank_high"), map(spread, interval(rank_draws)), strict=True)),
         "skill": gain,
-        **dict(zip(("skill_low", "skill_high"), interval(skill_draws), strict=True)),
+        **dict(zip(("skill_low", "skill_high"), interval(skill(log_draws)), strict=True)),
+        **_first_places(contest),
         "score": contest.mean(contest.score),
         "coverage": [line.coverage for line in contest.lines],
         "tied_with_first": pd.arrays.BooleanArray(tied, np.full(count, not has_intervals(contest))),
@@ -90,12 +109,23 @@ def leaderboard(contest: Contest, parts: dict[str, np.ndarray]) -> pd.DataFrame:
         "source": [line.source for line in contest.lines],
         "note": list(map(_note, contest.lines, tied & (place > 1))),
     }
-    taken = {*head, *tail, *COMMON}
+    taken, sizes = {*head, *tail, *COMMON}, {}
     for name, kept in parts.items():
-        column = spread(contest.within(kept).mean(contest.ranks[kept]))
-        head[f"{name} (group)" if name in taken else name] = column
+        part, column = contest.within(kept), f"{name} (group)" if name in taken else name
+        head[column], sizes[column] = spread(part.mean(contest.ranks[kept])), part.series_count
     order = np.lexsort((-gain, place, np.array([STANDINGS.index(word) for word in standing])))
-    return pd.DataFrame(head | tail).take(order).reset_index(drop=True)
+    table = pd.DataFrame(head | tail).take(order).reset_index(drop=True)
+    table.attrs["group_sizes"] = sizes
+    return table
+
+
+def _first_places(contest: Contest) -> dict[str, Any]:
+    """TFB's "Ranks": the series on which each entry is best. A tie counts for all who share it."""
+    if not contest.rules.counts_first_places:
+        return {}
+    firsts = np.full(len(contest.lines), np.nan)
+    firsts[contest.ranked] = contest.best.sum(axis=0)
+    return {"ranks": pd.array(firsts, dtype="Int64")}
 
 
 def _standing(line: Line) -> str:
@@ -103,15 +133,12 @@ def _standing(line: Line) -> str:
 
 
 def _note(line: Line, tied: bool) -> str:
-    marks = {
-        "reference": line.reference,
-        f"{'' if line.reference else 'unranked: '}{line.lacks}": line.lacks,
-        "imported": line.source == "imported",
-        "partly imported": line.source == "mixed",
-        f"wrong on {' and '.join(line.flagged)}": line.flagged,
-        f"{line.declared}": line.declared,
-        "FLAGGED by the memorisation probe": line.suspect,
-        f"fell back on {100 * line.fallback_share:.3g}% of its windows": line.fallback_share,
-        "tied with first": tied,
-    }
-    return ", ".join(text for text, holds in marks.items() if holds)
+    marks = ["reference"] if line.reference else []
+    if line.lacks:
+        marks.append(line.lacks if line.reference else f"unranked: {line.lacks}")
+    if line.source != "run":
+        marks.append("imported" if line.source == "imported" else "partly imported")
+    marks += line.caveats
+    if tied:
+        marks.append("tied with first")
+    return ", ".join(marks)

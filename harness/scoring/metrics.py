@@ -10,7 +10,7 @@ import numpy as np
 
 from harness.choices import choose, same_name
 from harness.errors import HarnessError
-from harness.results.current import Current
+from harness.results.table import KEYS, Results
 from harness.scoring import channels, formulas
 from harness.scoring.comparison import Comparison, Values
 
@@ -21,8 +21,10 @@ USUAL = (
     *("peak_error", "p95_error", "provisioning_cost", "headroom", "relative_headroom"),
 )
 _ACRONYMS = {"mase", "rmsse", "mae", "mse", "rmse", "mape", "smape", "wape", "r2", "sql", "wql"}
-KEYS = ["model", "config", "benchmark", "series", "seed"]
-_COLUMNS = (*KEYS, "status", "source", "reference", "partial", "synthetic")
+_COLUMNS = (
+    *(*KEYS, "status", "source", "reference", "source_id", "position", "idle"),
+    *("not_isolated", "behaviours", "partial", "synthetic"),
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Metric:
         return np.abs(scores - self.best)
 
 
+# No score of an entry: 1 for a series that hardly moves in the test part, and else 0.
+IDLE = Metric("idle", formulas.is_idle, cache_key="idle")
 SeriesFunction = Callable[[Values, Values], float]
 MetricChoice = str | Metric | SeriesFunction
 
@@ -70,6 +74,7 @@ def built_in(cost_ratio: float = COST_RATIO) -> dict[str, Metric]:
         "provisioning_cost",
         partial(formulas.provisioning_cost, cost_ratio=cost_ratio),
         f"Surplus plus {cost_ratio:g} times the shortfall, as a share of the traffic",
+        quantiles=True,
         cache_key=f"provisioning_cost@{float(cost_ratio)!r}".removesuffix(".0"),
     )
     return {name: metrics[name] for name in (*USUAL, *metrics)}
@@ -78,7 +83,7 @@ def built_in(cost_ratio: float = COST_RATIO) -> dict[str, Metric]:
 def from_cache_key(key: str) -> Metric | None:
     name, _, cost_ratio = key.partition("@")
     try:
-        return built_in(float(cost_ratio or COST_RATIO)).get(name)
+        return (built_in(float(cost_ratio or COST_RATIO)) | {IDLE.name: IDLE}).get(name)
     except (ValueError, HarnessError):
         return None
 
@@ -109,10 +114,10 @@ def choose_metrics(
 
 
 def suite_metrics(
-    choices: MetricChoice | Iterable[MetricChoice] | None, current: Current, cost_ratio: float
+    choices: MetricChoice | Iterable[MetricChoice] | None, results: Results, cost_ratio: float
 ) -> list[Metric]:
     """The chosen metrics, else those that are usual for these results."""
-    return choose_metrics(choices or current.metrics or USUAL, cost_ratio, current.joint)
+    return choose_metrics(choices or results.suite_metrics or USUAL, cost_ratio, results.joint)
 
 
 def _own(choice: object) -> Metric:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from harness.errors import HarnessError
+from harness.results.table import Results
 from harness.scoring.bootstrap import interval, resampled_means
 from harness.scoring.contest import Contest, hold_contest, log_ratios, ranks_of, skill, wins
 from harness.scoring.leaderboard import COMMON
-from harness.scoring.scores import Scores
+from harness.scoring.leads import lead_is_sure
 from harness.scoring.significance import friedman_nemenyi
 
 
@@ -30,14 +31,14 @@ def pairs(contest: Contest, intervals: bool = True) -> pd.DataFrame:
     ours, theirs = map(list, zip(*permutations(_rivals(contest), 2), strict=True))
     names = np.array([line.name for line in contest.lines], object)
     table = pd.DataFrame({"model": names[ours], "opponent": names[theirs]})
-    losses = contest.loss[:, ours], contest.loss[:, theirs]
-    for name, values, turn in (
-        ("win_rate", wins(*losses), np.asarray),
-        ("skill", log_ratios(*losses), skill),
+    for name, part, compare, turn in (
+        ("win_rate", contest, wins, np.asarray),
+        ("skill", contest.for_skill, log_ratios, skill),
     ):
-        table[name] = turn(contest.mean(values))
+        values = compare(part.loss[:, ours], part.loss[:, theirs])
+        table[name] = turn(part.mean(values))
         if intervals:
-            bounds = interval(turn(resampled_means(contest, values)))
+            bounds = interval(turn(resampled_means(part, values)))
             table[f"{name}_low"], table[f"{name}_high"] = bounds
     return table.assign(coverage=[contest.lines[index].coverage for index in ours])
 
@@ -68,14 +69,14 @@ def significance(contest: Contest) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def seeds(contest: Contest, scores: Scores) -> pd.DataFrame:
+def seeds(contest: Contest, results: Results) -> pd.DataFrame:
     """Each entry with one seed at a time, against the others' means over all of theirs."""
-    table, rows = scores.table, []
+    table, rows = results.rows, []
     for index in best_first(contest):
         line, ranks, means = contest.lines[index], [], []
         own = (table["model"] == line.name) & ~table["reference"]
         for seed in table["seed"][own].unique():
-            one = replace(scores, table=table[~own | (table["seed"] == seed)])
+            one = replace(results, rows=table[~own | (table["seed"] == seed)])
             alone = hold_contest(one, contest.metric)
             # A seed that lacks part of the table is left out.
             if (
@@ -96,14 +97,21 @@ def seeds(contest: Contest, scores: Scores) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def scores_by_unit(contest: Contest) -> pd.DataFrame:
-    """A row for each config and series, or dataset: the best entry, and every line's score."""
+def scores_by_unit(contest: Contest, results: Results) -> pd.DataFrame:
+    """A row for each config and series, or dataset: the best two lines, and every line's score."""
     if not contest.ranked:
         raise HarnessError("No entry is ranked. `harness rank` says what each one lacks.")
-    names = np.array([contest.label(index) for index in contest.ranked])
-    best = [" = ".join(names[row]) for row in contest.best]
     table = pd.DataFrame({"config": contest.config, "benchmark": contest.benchmark})
-    table["series"], table["best"] = contest.series, best
+    table["series"] = contest.series
+    if results.behaviours and not contest.metric.spans_channels:
+        table["behaviours"] = results.behaviours_in_words(contest.series)
+    names = np.array([contest.label(index) for index in range(len(contest.lines))])[contest.order]
+    loss = np.take_along_axis(contest.loss, contest.order, axis=1)
+    is_best = np.isfinite(loss) & (loss == loss[:, :1])
+    is_next = np.isfinite(loss) & ~is_best
+    table["best"] = [" = ".join(row[kept]) for row, kept in zip(names, is_best, strict=True)]
+    table["runner_up"] = ["".join(row[kept][:1]) for row, kept in zip(names, is_next, strict=True)]
+    table["lead_is_sure"] = lead_is_sure(contest, results)
     others = (index for index, line in enumerate(contest.lines) if not line.ranked)
     for index in (*best_first(contest), *others):
         label = contest.label(index)

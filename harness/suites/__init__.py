@@ -1,7 +1,13 @@
 """Series and a protocol, turned into tasks."""
 
-from harness.suites import demo, lstnet, netts, tfb, tfb_univariate
+import re
+from collections.abc import Iterable
 
+from harness.suites import demo, lstnet, netts, tfb, tfb_univariate
+from harness.suites.rules import OWN_DATA, Rules
+
+# Ends the name of the suite that holds the trials of a search.
+SEARCH_SUFFIX = " search"
 SUITES = {
     "demo": demo.SUITE,
     "netts": netts.SUITE,
@@ -9,3 +15,17 @@ SUITES = {
     tfb_univariate.NAME: tfb_univariate.SUITE,
     "lstnet": lstnet.SUITE,
 }
+
+
+def rules_of(suite: str) -> Rules:
+    """The rules of the suite that has this name in a results folder."""
+    name = suite.removesuffix(SEARCH_SUFFIX)
+    if re.fullmatch(rf"{netts.VARIANT_PREFIX}\w+", name):
+        return netts.SUITE.rules
+    return SUITES[name].rules if name in SUITES else OWN_DATA
+
+
+def in_suite_order(names: Iterable[str], suite: str) -> list[str]:
+    """Configs or benchmarks in the order in which their suite lists them, and then any others."""
+    order = [*SUITES[suite].configs, *SUITES[suite].benchmarks] if suite in SUITES else []
+    return sorted(names, key=lambda name: order.index(name) if name in order else len(order))

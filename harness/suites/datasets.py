@@ -8,6 +8,7 @@ from harness.data.panel import Panel
 from harness.data.tables.steps import DAY, MONTH, WEEK
 from harness.errors import HarnessError
 from harness.progress import Progress
+from harness.suites.rules import Rules
 from harness.suites.size import within_size
 from harness.suites.suite import Selection, Suite
 from harness.suites.task import Definition, Task
@@ -47,7 +48,8 @@ class DatasetSuite:
             f"{name}_{h}" for name, set_ in self.datasets.items() for h in set_.horizons
         )
         options = ("data", "partial")
-        return Suite(self.description, configs, tuple(self.datasets), self._tasks, options)
+        benchmarks, rules = tuple(self.datasets), Rules(corpus=self.name)
+        return Suite(self.description, configs, benchmarks, self._tasks, options, rules=rules)
 
     def _tasks(self, selection: Selection, progress: Progress) -> list[Task]:
         horizons = self._horizons(selection)

@@ -2,6 +2,7 @@
 
 import shlex
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +12,13 @@ from harness.data.panel import Panel
 from harness.data.sizes import size_text
 from harness.errors import HarnessError
 from harness.progress import Progress
+from harness.suites.rules import Group, Rules
 from harness.suites.suite import Selection, Suite
 from harness.suites.task import Definition, Task
 from harness.suites.windows import Windows
+
+# Starts the name of a suite of other series or columns than NetTS's own.
+VARIANT_PREFIX = "cesnet-"
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,15 @@ def selected_series(resolution: Resolution) -> dict[str, list[str]]:
     return {
         benchmark: [f"{level}/{number}" for level, numbers in levels.items() for number in numbers]
         for benchmark, levels in table[resolution.aggregation].items()
+    }
+
+
+def _published_series(other_configs: Iterable[str]) -> dict[Group, list[str]]:
+    members = {key: selected_series(resolution) for key, resolution in RESOLUTIONS.items()}
+    return {
+        (config, benchmark): names
+        for config in (*SUITE.configs, *other_configs)
+        for benchmark, names in members[config.partition("_")[0]].items()
     }
 
 
@@ -71,7 +85,7 @@ def _groups(selection: Selection, resolution: Resolution) -> dict[str, list[str]
 def _tasks(selection: Selection, progress: Progress) -> list[Task]:
     # Other series or columns are a suite of their own, which no leaderboard mixes with NetTS.
     is_netts = not selection.series and _column(selection) == dataset.BYTES
-    suite = "netts" if is_netts else f"cesnet-{_column(selection)}"
+    suite = "netts" if is_netts else VARIANT_PREFIX + _column(selection)
     panels = {key: _read(selection, query, progress) for key, query in queries(selection).items()}
     expected = {
         key: {name: len(names) for name, names in _groups(selection, RESOLUTIONS[key]).items()}
@@ -167,4 +181,9 @@ SUITE = Suite(
     _tasks,
     time_zone="Europe/Prague",
     working_hours="published",
+    rules=Rules(
+        corpus="cesnet",
+        level_of=lambda name: name.partition("/")[0],
+        published_series=_published_series,
+    ),
 )

@@ -1,15 +1,12 @@
 """The user's own data as a suite."""
 
 import os
-import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from harness.choices import choose
-from harness.data.behaviour.selection import CRITERIA, qualifiers, sampled
 from harness.data.panel import Panel
 from harness.data.tables.dataset import Account, Dataset, read_dataset
 from harness.data.tables.names import listed, quoted
@@ -18,18 +15,13 @@ from harness.data.workdays import Calendar, find_calendar
 from harness.errors import HarnessError
 from harness.hashing import digest
 from harness.progress import Progress
+from harness.suites.own_behaviours import chosen_series, find_behaviours
 from harness.suites.own_options import OwnOptions
 from harness.suites.own_split import split, too_short
-from harness.suites.task import Definition, Task
+from harness.suites.task import ALL_SERIES, Definition, Task
 
 if TYPE_CHECKING:
     from harness.data.behaviour.profile import Profile
-
-UNGROUPED, NO_BEHAVIOUR = "all", "other"
-_GROUPS = (*CRITERIA, NO_BEHAVIOUR)
-_AUTOMATIC_PROFILE_SECONDS = 10
-
-Groups = dict[str, list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +88,11 @@ class OwnData:
             ("clip", f"forecasts {'not ' * (clip != 'zero')}clipped at zero{why} (--clip)"),
         ]
         _tell(progress, account + [("left out", f"too short: {listed(short)}")] * bool(short))
-        groups = self._groups(progress)
-        members = {group: [n for n in names if n not in short] for group, names in groups.items()}
+        names, size = dataset.panel.names, dataset.panel.values.size
+        behaviours, line = find_behaviours(self.profile, names, size, options, progress)
+        _tell(progress, [("labels", line)])
+        chosen = chosen_series(names, behaviours, options)
+        members = set(chosen) - short.keys()
         panel = _members_only(dataset.panel, members)
         variants = {f"_stride_{windows.stride}": windows.stride, "_joint": options.multivariate}
         definition = Definition(
@@ -107,12 +102,13 @@ class OwnData:
             windows=windows,
             season=season,
             step_seconds=dataset.step.seconds,
-            benchmarks={group: names for group, names in members.items() if names},
-            expected={group: len(names) for group, names in groups.items()},
+            benchmarks={ALL_SERIES: panel.names},
+            expected={ALL_SERIES: len(chosen)},
             clip_at_zero=clip == "zero",
             channels=len(panel.names) if options.multivariate else 1,
             usual_lookback=lookback,
             metrics=["mae_norm", "mse_norm", "mae", "rmse"] if options.multivariate else [],
+            behaviours={b: [n for n in shown if n in members] for b, shown in behaviours.items()},
         )
         return Task(definition, panel)
 
@@ -127,42 +123,6 @@ class OwnData:
                 f"{partial} the split with --windows, give a smaller --season, or give --gaps zero "
                 "if a step with no value had no traffic."
             )
-
-    def _groups(self, progress: Progress) -> Groups:
-        """Empty groups are listed too, so that this grouping replaces that of an older run."""
-        options, names = self.options, self.dataset.panel.names
-        wanted = choose("benchmark", options.benchmarks, _GROUPS)
-        ungrouped: Groups = {group: [] for group in _GROUPS} | {UNGROUPED: names}
-        if options.group_by == "none" or options.multivariate:
-            if wanted or options.sample or options.group_by == "behaviour":
-                raise HarnessError("Groups cannot be had with --group-by none or --multivariate.")
-            return ungrouped
-        profile = self.profile()
-        insisted = options.group_by or wanted or options.sample
-        if not insisted and profile.expected_seconds > _AUTOMATIC_PROFILE_SECONDS:
-            advice = f"none yet, as they take a while. To have them, first run {self._command()}"
-            _tell(progress, [("groups", advice)])
-            return ungrouped
-        scores = profile.scores(progress)
-        groups = {behaviour: qualifiers(scores, behaviour) for behaviour in CRITERIA}
-        grouped = {name for members in groups.values() for name in members}
-        groups[NO_BEHAVIOUR] = [name for name in names if name not in grouped]
-        groups = {
-            group: sampled(members, options.sample or len(members))
-            for group, members in groups.items()
-            if group in wanted or not wanted
-        }
-        sizes = ", ".join(
-            f"{group} {len(members):,}" for group, members in groups.items() if members
-        )
-        _tell(progress, [("groups", f"{sizes or 'none'} (--group-by, --benchmark, --sample)")])
-        return groups | {UNGROUPED: []}
-
-    def _command(self) -> str:
-        if not isinstance(self.source, Path):
-            return "harness.profile(data=...) with the same options"
-        data = shlex.quote(str(self.source))
-        return f"`harness profile --data {data} {self.options.command_line()}".rstrip() + "`"
 
 
 def _tell(progress: Progress, account: Account) -> None:
@@ -182,13 +142,9 @@ def _with_holidays(dataset: Dataset, calendar: Calendar, progress: Progress) -> 
     return replace(dataset, panel=replace(panel, future_covariates=future))
 
 
-def _members_only(panel: Panel, groups: Groups) -> Panel:
-    members = {name for names in groups.values() for name in names}
+def _members_only(panel: Panel, members: set[str]) -> Panel:
     if not members:
-        raise HarnessError(
-            f"No series is in {' or '.join(g for g in groups if g != UNGROUPED)}. Drop "
-            "--benchmark, or see each series' behaviours with `harness profile`."
-        )
+        raise HarnessError("All the chosen series are too short. Drop --benchmark and --sample.")
     if len(members) == len(panel.names):
         return panel
     return panel.part(np.flatnonzero([name in members for name in panel.names]))

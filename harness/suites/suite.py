@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from harness.progress import Progress
+from harness.suites.rules import Rules
 from harness.suites.task import Task
 
 
@@ -49,3 +50,4 @@ class Suite:
     series_are_benchmarks: bool = False
     time_zone: str = "UTC"
     working_hours: Literal["local", "published"] = "local"
+    rules: Rules = field(default_factory=Rules)

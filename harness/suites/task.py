@@ -12,6 +12,9 @@ from harness.data.panel import Panel
 from harness.hashing import digest
 from harness.suites.windows import Windows
 
+# The one benchmark of a user's own data.
+ALL_SERIES = "all"
+
 
 def _stated(record: Any) -> dict[str, Any]:
     """A record's fields that differ from their defaults, so that a new field changes no digest."""
@@ -31,7 +34,7 @@ class Definition:
     With `channels` above 1, the series are that many channels of one dataset. `metrics` are the
     suite's own, the one to rank by first. `traits` name the series, or the benchmark, that have
     each characteristic. `absent` has the `expected` of each chosen config that has no task, because
-    none of its series is present.
+    none of its series is present. `behaviours` name the series that show each: they are labels.
     """
 
     suite: str
@@ -49,6 +52,7 @@ class Definition:
     metrics: list[str] = field(default_factory=list)
     traits: dict[str, list[str]] = field(default_factory=dict)
     absent: dict[str, dict[str, int]] = field(default_factory=dict)
+    behaviours: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def partial(self) -> bool:

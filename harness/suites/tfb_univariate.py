@@ -11,6 +11,7 @@ from harness.data.panel import Panel
 from harness.data.tables.steps import DAY, HOUR, MONTH, WEEK
 from harness.errors import HarnessError
 from harness.progress import Progress
+from harness.suites.rules import Rules
 from harness.suites.suite import Selection, Suite
 from harness.suites.task import Definition, Task
 from harness.suites.tfb import METRICS, WHERE
@@ -121,4 +122,5 @@ SUITE = Suite(
     _tasks,
     options=("data", "partial", "series"),
     series_are_benchmarks=True,
+    rules=Rules(corpus="tfb", counts_first_places=True),
 )

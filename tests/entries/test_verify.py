@@ -9,6 +9,7 @@ import pytest
 import harness
 from harness.cli.main import main
 from harness.hashing import file_digest
+from harness.results.store import write_record
 from scoring.made_up import write_netts_eval
 from support import HOURS, first_cell, hourly_netts
 
@@ -79,7 +80,8 @@ def test_a_forgery_with_matching_hashes_is_caught_by_a_rerun(run):
     alter(folder / "forecasts.parquet", "point")
     record = json.loads((folder / "cell.json").read_text())
     record["forecasts_sha256"] = file_digest(folder / "forecasts.parquet")
-    (folder / "cell.json").write_text(json.dumps(record))
+    del record["checksum"]
+    write_record(folder / "cell.json", record)
     assert failures().empty
     assert failures(rerun=2)[["entry", "check"]].to_numpy().tolist() == [["naive", "rerun"]]
 

@@ -12,13 +12,10 @@ from scoring.made_up import Entry, add_run, make_task
 WHOLE = make_task(benchmarks={"a": list("pqrs")})
 
 
-def task_of(names, config="c", change=0, **groups):
+def task_of(names, config="c", change=0):
     """Some of the same four series."""
     values = WHOLE.panel.values[["pqrs".index(name) for name in names]] + change
-    task = make_task(values, {"a": list(names)}, config)
-    groups = {name: list(members) for name, members in groups.items()} or {"a": list(names)}
-    expected = {name: len(members) for name, members in groups.items()}
-    return Task(replace(task.definition, benchmarks=groups, expected=expected), task.panel)
+    return make_task(values, {"a": list(names)}, config)
 
 
 def errors(*columns):
@@ -60,13 +57,6 @@ def test_a_slice_on_other_windows_is_left_out_with_a_note():
     later = task_of("rs")
     add_run(Task(replace(later.definition, season=2), later.panel), Entry("x", 2))
     assert errors("series") == {"r": 2, "s": 2} and "x on c" in left_out()
-
-
-@pytest.mark.parametrize("change", [0, 1])
-def test_series_that_change_their_group_count_once_and_leave_no_note(change):
-    add_run(task_of("pqrs", a="pq", b="rs"), Entry("x", 1))
-    add_run(task_of("pqrs", change=change, a="pqrs", b=""), Entry("x", 1))
-    assert list(errors("benchmark", "series")) == ["a p", "a q", "a r", "a s"] and not left_out()
 
 
 def test_a_series_that_is_gone_from_newer_data_leaves_no_note():

@@ -29,7 +29,7 @@ def make_task(values=None, benchmarks=None, config="c", windows=WINDOWS, season=
         values = np.random.default_rng(1).uniform(50, 150, (len(names), windows.end))
     times = np.datetime64("2024-01-01", "us") + np.arange(windows.end) * np.timedelta64(1, "h")
     definition = {
-        "suite": "own",
+        "suite": "demo",
         "expected": {benchmark: len(members) for benchmark, members in benchmarks.items()},
     } | definition
     shape = {"config": config, "windows": windows, "season": season, "step_seconds": 3600}
@@ -64,7 +64,7 @@ def add_run(task, *entries, out="results"):
         key = digest(version, task.definition.config, task.problem_digest, entry.seed)
         levels = list(DECILES) if entry.band else []
         planned = Planned(key, entry.name, version, task.digest, entry.seed, entry.reference)
-        cells.append(replace(planned, revision=entry.revision))
+        cells.append(replace(planned, entry_digest=entry.revision, built_in=True))
         if entry.status == "unfinished":
             continue
         with store.draft() as folder:

@@ -58,6 +58,12 @@ def pooled(steps):
     }
 
 
+def at_level(deciles, level):
+    """For a level from 0.1 to below 0.9."""
+    whole, part = divmod(10 * level - 1, 1)
+    return (1 - part) * deciles[int(whole)] + part * deciles[int(whole) + 1]
+
+
 def series_scores(series, point, quantiles, windows, season, cost_ratio):
     parts = list(windows_of(series, point, quantiles, windows))
     steps, filled = [step for part in parts for step in part], [part for part in parts if part]
@@ -71,7 +77,8 @@ def series_scores(series, point, quantiles, windows, season, cost_ratio):
 
     peaks = [(max(s.y for s in part), max(s.f for s in part)) for part in filled]
     headroom = percentile([max(y - f, 0) for y, f, _ in steps], 99)
-    cost = mean(cost_ratio * (y - f) if y > f else f - y for y, f, _ in steps)
+    provided = [(y, at_level(q, cost_ratio / (1 + cost_ratio))) for y, _, q in steps]
+    cost = mean(cost_ratio * (y - f) if y > f else f - y for y, f in provided)
     return scores | {
         "mase": scaled(lambda step: abs(step.y - step.f)),
         "rmsse": scaled(lambda step: (step.y - step.f) ** 2, 2),

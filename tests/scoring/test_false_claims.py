@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from harness.report.summary import sentences
-from harness.scoring.contest import Contest, Line
+from harness.scoring.contest import Contest
 from harness.scoring.leaderboard import leaderboard
+from harness.scoring.lines import Line
 from harness.scoring.metrics import built_in
+from harness.suites.rules import Rules
 
-LINES = [Line(name, False, "run", 1.0, None, []) for name in "xy"]
+LINES = [Line(name) for name in "xy"]
 
 
 def share_of_claims(sizes, lead=0.0, copies=1, repeats=300):
@@ -16,11 +18,11 @@ def share_of_claims(sizes, lead=0.0, copies=1, repeats=300):
     random, count = np.random.default_rng(0), sum(sizes)
     groups = np.repeat(np.arange(len(sizes) * copies), sizes * copies)
     units = np.full(len(groups), "c"), groups.astype(str), np.tile(np.arange(count), copies)
-    claims = 0
+    ones, claims = np.ones(len(groups), int), 0
     for _ in range(repeats):
         loss = np.tile(random.random((count, 2)) + np.array([0, lead]), (copies, 1))
-        contest = Contest(built_in()["mase"], LINES, *units, loss, loss, 0)
-        claims += "lead holds" in " ".join(sentences(contest, leaderboard(contest, {}), []))
+        contest = Contest(built_in()["mase"], Rules(), LINES, *units, ones, ones < 0, loss, loss)
+        claims += "lead holds" in " ".join(sentences(contest, leaderboard(contest, {}), {}))
     return claims / repeats
 
 

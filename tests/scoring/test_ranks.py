@@ -10,6 +10,9 @@ from netts_protocol import Forecast
 from scoring.made_up import Entry, add_run, make_task
 
 
+EIGHT = {"a": list("pqrstuvw")}
+
+
 def board(*arguments, **options):
     return harness.rank(*arguments, **options).set_index("model")
 
@@ -173,7 +176,7 @@ def test_a_skipped_seed_leaves_the_entry_unranked():
 
 
 def test_reference_lines_are_shown_outside_the_ranks_and_the_scores():
-    add_run(make_task(), Entry("x", 2), Entry("zero", [1] * 5 + [3] * 3, reference=True))
+    add_run(make_task(None, EIGHT), Entry("x", 2), Entry("zero", [1] * 5 + [3] * 3, reference=True))
     table = board()
     assert table["standing"].to_dict() == {"x": "ranked", "zero": "reference"}
     assert table.loc["x", "avg_rank"] == pytest.approx(1) and table["rank"].count() == 1
@@ -184,29 +187,32 @@ def test_reference_lines_are_shown_outside_the_ranks_and_the_scores():
 
 def test_a_floor_must_also_beat_the_ranked_floors():
     floors = Entry("seasonal-naive", 1), Entry("median", 2, reference=True)
-    add_run(make_task(), Entry("naive", 3), *floors)
+    add_run(make_task(None, EIGHT), Entry("naive", 3), *floors)
     assert "median beats" not in notes()
     assert "seasonal-naive beats every other ranked model" in notes()
 
 
 def test_floors_that_tie_with_each_other_are_both_named():
-    add_run(make_task(), Entry("x", 3), Entry("zero", 1), Entry("median", 1))
+    add_run(make_task(None, EIGHT), Entry("x", 3), Entry("zero", 1), Entry("median", 1))
     assert "zero beats" in notes() and "median beats" in notes()
 
 
 def test_the_series_view_names_the_best_entry_of_each_series():
-    entries = Entry("x", [1, 3, 2, 1], fails=[3]), Entry("y", 2), Entry("zero", 0, reference=True)
+    floor = Entry("zero", [5, 1, 5, 5], reference=True)
+    entries = Entry("x", [1, 3, 2, 1], fails=[3]), Entry("y", 2), floor
     add_run(make_task(benchmarks={"a": list("pqrs")}), *entries)
     table = harness.rank(view="series", metric="mae").set_index("series")
-    assert table["best"].to_dict() == {"p": "x", "q": "y", "r": "x = y", "s": "y"}
-    assert table.loc["q", ["x", "y", "zero"]].tolist() == pytest.approx([3, 2, 0])
+    assert table["best"].to_dict() == {"p": "x", "q": "zero", "r": "x = y", "s": "y"}
+    assert table["runner_up"].tolist() == ["y", "y", "zero", "zero"]
+    assert table["lead_is_sure"].tolist() == [True, True, False, True]
+    assert table.loc["q", ["x", "y", "zero"]].tolist() == pytest.approx([3, 2, 1])
     assert harness.scores(models="y", series="p,q")["series"].tolist() == ["p", "q"]
 
 
 def test_the_floor_warning_names_a_metric_and_checks_it():
     values = np.zeros((8, 48))
     values[:, ::9] = 100
-    add_run(make_task(values), Entry("x", 20), Entry("zero", -100))
+    add_run(make_task(values, EIGHT), Entry("x", 20), Entry("zero", -100))
     assert "Read RMSSE (--metric rmsse) instead" in notes()
     assert "no trivial forecast wins there" in notes()
     assert "Floor warning" not in notes(metric="rmsse")
