@@ -92,7 +92,7 @@ def _run_samples(
             return Finding(check, "fail", str(error))
         if entry is None:
             return Finding(check, "skip", "A Python object cannot be run again.")
-        if not entry.built_in and trials.runtimes.has_engine:
+        if not entry.built_in and trials.runtimes.can_isolate(entry):
             entry = replace(entry, in_container=True)
         stored = store.forecasts(cell.key, cell.task, with_quantiles=check == "rerun")
         if check == "rerun":

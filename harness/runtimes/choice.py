@@ -53,11 +53,12 @@ class Runtimes:
         instead = self._wanted == "auto" and not self.docker_if_any and shutil.which("apptainer")
         return self._apptainer if instead or self._wanted == "apptainer" else self.docker
 
-    @property
-    def has_engine(self) -> bool:
-        """Whether an entry could run in a container."""
+    def can_isolate(self, entry: Entry) -> bool:
+        """Whether a family's entry could run in a container here: its image is built, or can be."""
+        if self._wanted == "process" or not isinstance(entry.source, Family):
+            return False
         with suppress(HarnessError):
-            return bool(self.containers)
+            return bool(self.docker_if_any) or self.containers.has_current_image(entry.source)
         return False
 
     def for_entry(self, entry: Entry) -> Runtime:

@@ -28,8 +28,11 @@ def second_opinion(metric: Metric, cost_ratio: float) -> Metric:
 
 
 def _groups(contest: Contest, results: Results) -> Iterator[tuple[Group, Contest]]:
-    """The leaderboard's groups on each config. Labels divide a benchmark, which counts too."""
+    """The leaderboard's groups on each config. Labels divide a benchmark, which counts too,
+    and so does the whole table if it has a benchmark that is too small."""
     parts = {name: contest.benchmark == name for name in results.benchmarks}
+    if len(parts) > 1 and min(contest.within(p).series_count for p in parts.values()) < MIN_SERIES:
+        parts["all benchmarks together"] = np.ones(len(contest.series), bool)
     for name, members in (parts | breakdown(contest, results, "benchmark")).items():
         for config in results.configs:
             part = contest.within(members & (contest.config == config))

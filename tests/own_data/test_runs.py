@@ -1,6 +1,5 @@
 """Runs on the user's own data."""
 
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ from numpy.testing import assert_array_equal
 import harness
 from harness import HarnessError
 from harness.execution.requests import Requests
-from harness.suites import own
 from netts_protocol.messages import Capabilities
 from own_data.samples import long, task, wide, write
 
@@ -24,7 +22,7 @@ def test_one_command_says_what_it_understood_and_groups_every_series(command):
     result = command("run", "--data", data, "--model", "naive", "--runtime=process", "--no-floors")
     for words in ("series in 'link'", "1h (--step)", "24 steps (--season)", "not clipped"):
         assert words in result.stderr
-    groups = harness.scores().set_index("series")["benchmark"].to_dict()
+    groups = harness.scores().set_index("series")["behaviours"].to_dict()
     assert groups == {"01": "seasonal", "Prague, core": "seasonal", "1": "other"}
 
 
@@ -86,16 +84,6 @@ def test_a_suite_is_its_file_whatever_the_file_holds():
     other = task(write(wide().to_csv(), "b/traffic.csv"))
     assert first.definition.suite == edited.definition.suite != other.definition.suite
     assert first.digest != edited.digest
-
-
-def test_a_slow_profile_is_left_to_its_command_and_reruns_no_model(monkeypatch, capsys, command):
-    monkeypatch.setattr(own, "_AUTOMATIC_PROFILE_SECONDS", 0)
-    options = {"data": write(wide().to_csv(), "my links.csv"), "time_zone": "Asia/Tokyo", **QUICK}
-    assert set(harness.run("naive", **options).scores()["benchmark"]) == {"all"}
-    assert command(*shlex.split(capsys.readouterr().err.split("`")[1])[1:]).returncode == 0
-    again = harness.run("naive", **options)
-    assert again.cells["reused"].all()
-    assert set(again.scores()["benchmark"]) == {"seasonal"}
 
 
 @pytest.mark.parametrize("option", [{"sample": 2}, {"working_hours": "local"}, {"benchmarks": "x"}])

@@ -40,10 +40,10 @@ def test_the_page_says_what_won_where_and_its_figures_hold_the_numbers():
     view = data["metrics"][0]
     assert view["sentences"][0] == "x ranks first of 2 by MAE, with an average rank of 1.33."
     assert "the error of x is 50% below that of seasonal naive" in view["sentences"][2]
-    assert view["sentences"][3] == "Best by benchmark: x on a; y on b."
+    assert view["sentences"][3] == "Too few series to name a winner: a (5) and b (3)."
     heat = {(c["model"], c["column"]): c["value"] for c in values(view["figures"], "behaviour")}
-    assert heat["x", "b"] == 1.67
-    assert heat["seasonal-naive (reference)", "b"] == pytest.approx(2.5)
+    assert heat["x", "b (3)"] == 1.67
+    assert heat["seasonal-naive (reference)", "b (3)"] == pytest.approx(2.5)
     assert view["hardest"][0] == {
         "series": "s7", "config": "c", "benchmark": "b", "median": "30", "best": "x"
     }  # fmt: skip

@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import harness
-from harness.results.reading import read_results
 from harness.results.panels import write_panel
+from harness.results.reading import read_results
 from harness.results.store import Store
 from harness.scoring import cells
 from scoring.made_up import Entry, add_run, make_task

@@ -16,7 +16,8 @@ def test_shards_give_the_forecasts_of_the_whole_and_leave_one_cell(test_families
     assert (points(sharded) == points(whole)).all()
     assert sharded.scores().drop(columns="model").equals(whole.scores().drop(columns="model"))
     assert len(list(Path("results/cells").iterdir())) == 1
-    assert set(harness.verify(rerun=1)["result"]) == {"pass"}
+    hashes, rerun = harness.verify(rerun=1).itertuples()
+    assert hashes.result == "pass" and "differ by at most 0.0e+00" in rerun.detail
 
 
 def test_only_the_failed_shard_runs_again(matrix, trouble):

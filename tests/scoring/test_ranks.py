@@ -9,7 +9,6 @@ import harness
 from netts_protocol import Forecast
 from scoring.made_up import Entry, add_run, make_task
 
-
 EIGHT = {"a": list("pqrstuvw")}
 
 
