@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cache, partial
+from functools import partial
 
 import neural_parameters
 import numpy as np
@@ -11,10 +11,12 @@ import torch
 from networks.parts import Network, Shape
 from neural_training import Recipe, train
 from neural_windows import Scaler, Times, Windows, calendar
+from numpy.typing import NDArray
 
 from netts_protocol import Batch, Forecast, History, Setup, Unsupported, Values
 from netts_protocol.toolkit.naive import seasonal_naive
 from netts_protocol.toolkit.parameters import fixed_lookback
+from netts_protocol.toolkit.worker_pool import map_on_cores
 
 # Named, so that a model imports only its own library.
 _NETWORKS = {
@@ -45,6 +47,21 @@ TFB_SEED = 2021
 
 
 @dataclass(frozen=True)
+class _Series:
+    values: Values
+    times: Times
+    train_end: int
+
+
+@dataclass(frozen=True)
+class _Trained:
+    """What training gives, as arrays that a worker process can send back."""
+
+    weights: dict[str, NDArray[np.generic]]
+    scaler: Scaler
+
+
+@dataclass(frozen=True)
 class _Fitted:
     network: Network
     scaler: Scaler
@@ -67,7 +84,9 @@ class Neural:
         params, task = dict(setup.params), setup.task
         neural_parameters.check(params)
         torch.set_flush_denormal(True)  # Vanishing gradients pass through slow denormals.
-        torch.set_num_threads(setup.threads)
+        # Threads change the rounding, which training amplifies, so the machine must not pick them.
+        self.threads = params.pop("threads")
+        torch.set_num_threads(self.threads)
         torch.backends.cudnn.allow_tf32 = False
         torch.backends.cudnn.deterministic = True
 
@@ -81,41 +100,62 @@ class Neural:
         kind = pkgutil.resolve_name(f"networks.{_NETWORKS[str(setup.model)]}")
         self.new_network: Callable[[], Network] = partial(kind, self.shape, **params)
         self.parameter_count = sum(weight.numel() for weight in self.new_network().parameters())
-        self.models: dict[int, Callable[[], _Fitted | None]] = {}
+        self.kept: dict[int, _Fitted | None] = {}
+        self.deferred: dict[int, _Series] = {}
 
     def fit(self, histories: list[History]) -> None:
-        count = sum(len(history.batch.series) for history in histories)
-        size = 4 * self.parameter_count * count
+        series = {
+            key: _Series(history.batch.values[row], history.batch.times[row], history.train_end)
+            for history in histories
+            for row, key in enumerate(history.batch.series.tolist())
+        }
+        size = 4 * self.parameter_count * len(series)
         validated = any(h.train_end < h.batch.values.shape[-1] for h in histories)
         if validated and size > _MAX_BYTES:
             raise Unsupported(
-                f"networks for {count} series take {size / 2**30:.0f} GiB, and the limit is "
+                f"networks for {len(series)} series take {size / 2**30:.0f} GiB, and the limit is "
                 f"{_MAX_BYTES >> 30}; make the network smaller, or run fewer series"
             )
-        for history in histories:
-            batch = history.batch
-            for key, values, times in zip(batch.series, batch.values, batch.times, strict=True):
-                model: Callable[[], _Fitted | None]
-                model = partial(self._train, values, times, history.train_end)
-                # Otherwise it is the fixed strategy's one forecast, for which it is trained then.
-                if validated or size <= _MAX_UNVALIDATED_BYTES:
-                    model = cache(model)
-                    model()
-                self.models[int(key)] = model
+        self.kept, self.deferred = {}, {}
+        if not validated and size > _MAX_UNVALIDATED_BYTES:
+            # This is the fixed strategy's one forecast, for which each series is trained then.
+            self.deferred = series
+            return
+        # A fork can use neither its parent's GPU nor its threads.
+        cores = self.setup.threads if self.setup.device == "cpu" and self.threads == 1 else 1
+        trained = map_on_cores(cores, self._train, list(series.values()))
+        self.kept = dict(zip(series, map(self._load, trained), strict=True))
 
-    def _train(self, values: Values, times: Times, train_end: int) -> _Fitted | None:
+    def _train(self, series: _Series) -> _Trained | None:
+        """None says that the training part is too short, or constant."""
+        torch.set_num_threads(self.threads)  # A worker starts with its share of the cores.
+        values, train_end = series.values, series.train_end
         training, device = values[:, :train_end], self.setup.device
         too_short = train_end < self.lookback + self.setup.task.horizon
         if too_short or not np.ptp(training, axis=1).any():
             return None
         scaler = Scaler.fit(training, self.recipe.scaling)
-        scaled, dates = scaler.scale(values).to(device), calendar(times).to(device)
+        scaled, dates = scaler.scale(values).to(device), calendar(series.times).to(device)
         windows = Windows(scaled, dates, self.lookback, self.lead, self.shape.horizon)
         units = scaler.unit if self.recipe.original_units else np.ones_like(scaler.unit)
         torch.manual_seed(TFB_SEED + self.setup.seed)
         network = self.new_network().to(device)
         train(network, self.recipe, windows, train_end, scaled.new_tensor(units / units.mean()))
-        return _Fitted(network, scaler)
+        weights = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
+        return _Trained(weights, scaler)
+
+    def _load(self, trained: _Trained | None) -> _Fitted | None:
+        if trained is None:
+            return None
+        weights = {name: torch.from_numpy(value) for name, value in trained.weights.items()}
+        network = self.new_network()
+        network.load_state_dict(weights, assign=True)
+        return _Fitted(network.to(self.setup.device).eval(), trained.scaler)
+
+    def _fitted(self, key: int) -> _Fitted | None:
+        if key in self.deferred:
+            return self._load(self._train(self.deferred[key]))
+        return self.kept.get(key)
 
     def predict(self, batch: Batch) -> Forecast:
         point = seasonal_naive(self.setup.task, batch.values)
@@ -123,11 +163,7 @@ class Neural:
         pasts = batch.values[..., -self.lookback :]
         times = np.hstack([batch.times[:, -self.lookback :], batch.future_times[:, self.lead :]])
         for row, key in enumerate(batch.series.tolist()):
-            if (
-                pasts.shape[-1] == self.lookback
-                and key in self.models
-                and (fitted := self.models[key]())
-            ):
+            if pasts.shape[-1] == self.lookback and (fitted := self._fitted(key)):
                 future = self._forecast(fitted, pasts[row], times[row])
                 if np.isfinite(future).all():
                     point[row], status[row] = future, "ok"

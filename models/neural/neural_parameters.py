@@ -10,6 +10,7 @@ MAX_LOOKBACK = 4096
 _WHOLE = {
     "lookback": (0, MAX_LOOKBACK),
     "kernel": (2, 64),
+    "threads": (1, 256),
     **dict.fromkeys(("epochs", "patience", "batch_size"), (1, 100_000)),
     **dict.fromkeys(("width", "feed_forward", "filters", "skip_width"), (1, 4096)),
     **dict.fromkeys(("autoregression", "period", "patch", "stride"), (1, MAX_LOOKBACK)),

@@ -31,10 +31,10 @@ SMALL = {
 }
 
 
-def build(model, task, seed=0, **changes):
+def build(model, task, seed=0, cores=1, **changes):
     defaults = MODELS[model].params
     params = {name: SMALL.get(name, value) for name, value in defaults.items()} | changes
-    return Neural(Setup(task, model, params, seed=seed))
+    return Neural(Setup(task, model, params, seed=seed, threads=cores))
 
 
 def batch(values, start, end, horizon=0):

@@ -84,14 +84,24 @@ def test_series_of_any_lengths_and_times_fit_together_as_each_would_alone():
         np.testing.assert_array_equal(result.point, alone.predict(history.batch).point)
 
 
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("cores", [2, 4])
+def test_the_forecast_is_the_same_on_any_number_of_cores(count, cores):
+    values = np.random.default_rng(0).normal(size=(count, 1, 260))
+    wide = {"lookback": 96, "horizon": 24, "blocks": 4, "layers": 4, "width": 256}
+    one, several = (
+        forecast(fitted("nbeats", values, cores=n, **wide), values).point for n in (1, cores)
+    )
+    np.testing.assert_array_equal(one, several)
+
+
 def test_networks_that_memory_cannot_hold(monkeypatch):
     values = np.concatenate([seasonal(60), -seasonal(60)])
     kept = fitted("tide", values, validation=0)
     monkeypatch.setattr(neural_adapter, "_MAX_BYTES", 1000)
     monkeypatch.setattr(neural_adapter, "_MAX_UNVALIDATED_BYTES", 1000)
     deferred = fitted("tide", values, validation=0)
-    assert kept.models[0]() is kept.models[0]()
-    assert deferred.models[0]() is not deferred.models[0]()
+    assert (len(kept.kept), len(deferred.kept)) == (2, 0)
     np.testing.assert_array_equal(forecast(deferred, values).point, forecast(kept, values).point)
     with pytest.raises(Unsupported, match="networks for 2 series"):
         fitted("tide", values)

@@ -40,7 +40,7 @@ def test_hard_series_get_sensible_forecasts_whatever_their_company(model):
         "a high swing": 1e6 + swing,
     }
     values = np.array(list(cases.values()))[:, None]
-    adapter = train(values)
+    adapter = train(values, cores=2)
     result = forecast(adapter, values)
     assert result.status == ["fallback"] * 2 + ["ok"] * 6
     for name, series, point in zip(cases, values, result.point, strict=True):
