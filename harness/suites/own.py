@@ -68,7 +68,7 @@ class OwnData:
         dataset, options = self.dataset, self.options
         season = options.season or dataset.step.season
         windows = split(dataset, season, options)
-        short = too_short(dataset, windows, season)
+        short = too_short(dataset, windows, season) | dataset.seal.unseen(windows.origins[0])
         self._refuse(short)
         lookback = windows.context if options.expanding else None
         windows = replace(windows, context=None) if options.expanding else windows
@@ -94,6 +94,8 @@ class OwnData:
         chosen = chosen_series(names, behaviours, options)
         members = set(chosen) - short.keys()
         panel = _members_only(dataset.panel, members)
+        origins = np.full(len(panel.names), windows.origins[0])
+        dataset.seal.check(panel, origins, uses_dates=bool(options.holidays))
         variants = {f"_stride_{windows.stride}": windows.stride, "_joint": options.multivariate}
         definition = Definition(
             suite=self.name,

@@ -71,18 +71,34 @@ def test_a_longer_step_gathers_rows():
     assert_reads_as(frame, frame.resample("D").sum()[:-1], step="1d", duplicates="sum")
 
 
-@pytest.mark.parametrize(("row", "step", "rule"), [("5min", "1h", "h"), ("D", "1mo", "MS")])
+@pytest.mark.parametrize(
+    ("row", "rows", "step", "period"),
+    [("5min", 1200, "1h", "h"), ("D", 1461, "1mo", "MS"), ("MS", 240, "quarter", "QS")],
+)
+@pytest.mark.parametrize("rule", ["sum", "mean", "max", "first", "last"])
 @pytest.mark.parametrize("gaps", [None, "zero"])
-def test_an_incomplete_first_or_last_total_is_missing(row, step, rule, gaps, capsys):
-    frame = wide(1461 if row == "D" else 1200, "2020-01-01", row).round()
-    totals, options = frame.resample(rule).sum(), {"step": step, "duplicates": "sum", "gaps": gaps}
-    assert_reads_as(frame, totals, **options)
-    assert "totals" not in capsys.readouterr().err
-    assert_reads_as(frame[1:-1], totals[1:-1], **options)
+def test_a_first_or_last_step_that_lacks_rows_is_missing(
+    row, rows, step, period, rule, gaps, capsys
+):
+    frame = wide(rows, "2020-01-01", row).round()
+    steps, options = frame.resample(period).agg(rule), {"step": step, "duplicates": rule}
+    assert_reads_as(frame, steps, gaps=gaps, **options)
+    assert "lack some of" not in capsys.readouterr().err
+    assert_reads_as(frame[1:-1], steps[1:-1], gaps=gaps, **options)
     assert "6 of a first or last step lack some of their rows" in capsys.readouterr().err
-    frame.iloc[:3, 0] = np.nan
-    totals.iloc[0, 0] = frame.resample(rule).sum().iloc[0, 0] if gaps else np.nan
-    assert_reads_as(long(frame), totals, **options)
+    frame.iloc[:1, 0] = frame.iloc[-1:, 1] = np.nan
+    steps = frame.resample(period).agg(rule)
+    if not gaps:
+        steps.iloc[0, 0] = steps.iloc[-1, 1] = np.nan
+    assert_reads_as(long(frame), steps, gaps=gaps, **options)
+
+
+def test_a_quarter_that_lacks_a_short_month_is_missing():
+    frame = wide(240, "2000-01-01", "MS").round()
+    totals = frame.resample("QS").sum()
+    assert_reads_as(frame[4:], totals[2:], step="quarter", duplicates="sum")
+    month_ends = frame.set_axis(frame.index + pd.offsets.MonthEnd())
+    assert_reads_as(month_ends[:-7], totals[:-3], step="quarter", duplicates="sum")
 
 
 def test_a_day_of_office_hours_is_whole_if_it_has_the_usual_hours():

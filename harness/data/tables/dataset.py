@@ -1,23 +1,25 @@
 """A user's data as a panel, with an account of how it was understood."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.data.panel import Panel
-from harness.data.tables import limits
-from harness.data.tables.clock import Clock, make_clock
-from harness.data.tables.counters import look_for_counters, take_increases
-from harness.data.tables.edges import trim
+from harness.data.tables.clock import make_clock
+from harness.data.tables.counters import count_counters, take_increases
+from harness.data.tables.covariates import read_future
+from harness.data.tables.edges import clear_partial_steps, cropped, survey
 from harness.data.tables.names import listed, natural_order, quoted
-from harness.data.tables.parts import Part, read_parts, row_intervals
-from harness.data.tables.placing import Feed, Values, place
+from harness.data.tables.parts import Part, read_parts
+from harness.data.tables.placing import Cells, Indices, Values
 from harness.data.tables.reading import Reading
+from harness.data.tables.seal import Seal
 from harness.data.tables.sources import FRAME, open_sheets
-from harness.data.tables.stamps import COUNTED, shown
-from harness.data.tables.steps import Step, guess_step
+from harness.data.tables.stamps import shown
+from harness.data.tables.steps import Step
 from harness.errors import HarnessError
 from harness.options import Duplicates, Files
 
@@ -27,18 +29,23 @@ _LINES_A_TOPIC = 3
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`local_times` is each step's wall clock, or None where the steps are only counted."""
+    """`local_times` is each step's wall clock, or None where the steps are only counted.
+
+    Whoever splits the panel must have the `seal` check that split.
+    """
 
     label: str
     panel: Panel
     step: Step
     local_times: NDArray[np.datetime64] | None
     account: Account
+    seal: Seal
 
 
 def read_dataset(source: object, reading: Reading) -> Dataset:
     """`source` is a path or a data frame."""
-    if reading.counters and (reading.gaps == "zero" or reading.duplicates in ("sum", "mean")):
+    as_zero = reading.gaps == "zero"
+    if reading.counters and (as_zero or reading.duplicates in ("sum", "mean")):
         raise HarnessError(
             "--counters: a running total cannot be added up or filled with zeros. Drop --gaps "
             "zero and --duplicates: a longer --step needs neither."
@@ -46,104 +53,106 @@ def read_dataset(source: object, reading: Reading) -> Dataset:
     label = str(source) if isinstance(source, Path) else FRAME
     sheets, other_files = open_sheets(source, reading)
     parts, files = read_parts(label, sheets, reading)
-    clock = make_clock(label, parts, reading)
+    clock, roles = make_clock(label, parts, reading), parts[0].roles
     names = sorted({name for part in parts for name in part.names}, key=natural_order)
-    # Counters are compared from poll to poll, however long the step.
-    polls = clock
-    if reading.counters and clock.gathering:
-        own_step = guess_step(label, row_intervals(parts))
-        polls = make_clock(label, parts, reading.changed(step=str(own_step)))
-    layers = 1 + len(parts[0].roles.past) + len(parts[0].roles.future)
-    limits.check_count(
-        label,
-        len(names) * len(polls.utc) * layers,
-        limits.MAX_VALUES,
-        f"values ({len(names):,} series of {len(polls.utc):,} steps, with gaps and covariates)",
-        "Choose fewer with --series, or give a longer --step",
-    )
-    values, repeats = place(_target_feeds(parts, names, polls), names, polls, reading.duplicates)
-    if reading.counters:
-        values, restarts = take_increases(values, polls, clock)
-        counters: str | None = f"each step's increase; {restarts:,} restarts count as missing"
-        if restarts and np.isnan(values).all():
-            raise HarnessError(
-                f"{label}: its counters wrap or restart in every step of {clock.step}. Give a "
-                "shorter --step, or export 64-bit counters such as ifHCInOctets."
-            )
-    else:
-        counters = look_for_counters(values)
-    feeds = _target_feeds(parts, names, clock)
-    span, incomplete = trim(parts, feeds, values, clock, reading)
-    if span.start == span.stop:
+    padded = True
+    cells, clocks = Cells.of(parts, names, clock, padded), [clock]
+
+    @cache
+    def polls() -> Cells:
+        """The cells of the rows' own step, where the clock's step gathers several."""
+        if not any(clock.grid.spacings):
+            return cells
+        clocks.append(make_clock(label, parts, reading.changed(step=None), lenient=True))
+        return Cells.of(parts, names, clocks[-1], padded)
+
+    values, whole, notes = _values(cells, polls() if reading.counters else None, reading)
+    firsts, stops, counts = survey(cells, values)
+    if not counts.any():
         raise HarnessError(
-            f"{label}: its rows fill no whole step of {clock.step}. Give a shorter --step."
-            if incomplete
+            f"{label}: its rows fill no whole step of {clock.grid.step}. Give a shorter --step."
+            if "ends" in dict(notes)
             else f"{label}: there are no values for {listed(names)}. Check the --target."
         )
-    values = values[:, span]
-    is_total = reading.duplicates == "sum" or polls is not clock
+    # Rows with no value lengthen the data only as no traffic, and not if they hold the future.
+    start = whole.start if as_zero else int(firsts.min())
+    stop = whole.stop if as_zero and not roles.future else int(stops.max())
+    is_total = reading.duplicates == "sum" or (reading.counters and polls() is not cells)
     rule: Duplicates | None = "mean" if is_total else reading.duplicates
-    past, future = (_covariates(feeds, role, names, clock, rule) for role in ("past", "future"))
-    account = [("skipped", f"{listed(other_files)}: no CSV, TSV or Parquet")] * bool(other_files)
-    account += _account(parts, files, reading)
-    account.append(("step", f"{clock.step}{clock.remark} (--step)"))
-    wall = clock.wall[span]
+    past = [cells.of_covariate("past", n).place(rule).values for n in range(len(roles.past))]
+    future = [
+        read_future(number, cells, polls, rule, as_zero) for number in range(len(roles.future))
+    ]
+    layers = np.stack(past) if past else None, np.stack([f for f, _ in future]) if future else None
+    panel = _panel(cells, start, stop, values, *layers)
+
+    account = [("skipped", f"{listed(other_files)}: no CSV, TSV or Parquet")] if other_files else []
+    wall = clock.wall[start:stop]
     size = f"{len(names):,} series, {len(wall):,} steps"
-    account.append(("span", f"{size} from {shown(wall[0])} to {shown(wall[-1])}"))
-    if repeats:
+    account += [
+        *_account(parts, files, reading),
+        ("step", f"{clock.grid.step}{clock.grid.remark} (--step)"),
+        ("span", f"{size} from {shown(wall[0])} to {shown(wall[-1])}"),
+        *notes,
+    ]
+    if not reading.counters and (count := count_counters(panel)):
+        advice = "hardly ever fall. If they are running totals, say so (--counters)"
+        account.append(("counters", f"{count:,} series {advice}"))
+    lengths = np.full_like(counts, len(wall)) if as_zero else np.maximum(stops - firsts, 0)
+    account.append(("gaps", f"{_gaps(names, lengths, lengths - counts, as_zero)} (--gaps)"))
+    if as_zero:
+        panel.values[np.isnan(panel.values)] = 0.0
+    deciding = {column: step for column, (_, step) in zip(roles.future, future, strict=True)}
+    first_values = dict(zip(names, firsts.tolist(), strict=True)) if as_zero else {}
+    local_times = wall.astype("M8[us]") if clock.timing.has_dates else None
+    seal = Seal(clocks, start, deciding, first_values)
+    return Dataset(label, panel, clock.grid.step, local_times, account, seal)
+
+
+def _values(cells: Cells, polls: Cells | None, reading: Reading) -> tuple[Values, range, Account]:
+    """The flat values, the clock's whole steps, and what was done. Counters have `polls`."""
+    placed, notes = (polls or cells).place(reading.duplicates), []
+    if placed.repeats:
         how = f"combined by {reading.duplicates}" if reading.duplicates else "equal, counted once"
-        account.append(("repeats", f"{repeats:,} values share a step: {how} (--duplicates)"))
-    if incomplete:
-        cause = "of a first or last step lack some of their rows"
-        account.append(("totals", f"{incomplete:,} {cause}, and count as missing (--step)"))
-    if counters:
-        account.append(("counters", f"{counters} (--counters)"))
-    account.append(("gaps", f"{_settle_gaps(values, names, reading.gaps == 'zero')} (--gaps)"))
-    panel = Panel(
-        names,
-        values,
-        clock.utc[span].astype("datetime64[us]"),
-        *(None if layer is None else layer[..., span] for layer in (past, future)),
+        notes.append(("repeats", f"{placed.repeats:,} values share a step: {how} (--duplicates)"))
+    if polls is None:
+        whole, cleared = clear_partial_steps(cells, placed, reading.gaps == "zero")
+        if cleared:
+            cause = "of a first or last step lack some of their rows"
+            notes.append(("ends", f"{cleared:,} {cause}, and count as missing (--step)"))
+        return placed.values, whole, notes
+    values, restarts = take_increases(placed.values, polls, cells)
+    if restarts and np.isnan(values).all():
+        raise HarnessError(
+            f"{cells.clock.timing.label}: its counters wrap or restart in every step of "
+            f"{cells.clock.grid.step}. Give a shorter --step, or export 64-bit counters such as "
+            "ifHCInOctets."
+        )
+    increases = f"each step's increase; {restarts:,} restarts count as missing (--counters)"
+    return values, range(len(cells.clock.utc)), [*notes, ("counters", increases)]
+
+
+def _panel(
+    cells: Cells, start: int, stop: int, values: Values, past: Values | None, future: Values | None
+) -> Panel:
+    """The series from one step of the clock to another."""
+    starts, stops = cells.starts.clip(start, stop), cells.stops.clip(start, stop)
+    values = cropped(cells, values, starts, stops)
+    layers = (
+        None if flat is None else cropped(cells, flat, starts, stops) for flat in (past, future)
     )
-    counted = parts[0].stamps.form == COUNTED
-    return Dataset(label, panel, clock.step, None if counted else wall.astype("M8[us]"), account)
+    times = cells.clock.utc[start:stop].astype("datetime64[us]")
+    return Panel.ragged(cells.names, values, times, starts - start, stops - starts, *layers)
 
 
-def _target_feeds(parts: list[Part], names: list[str], clock: Clock) -> list[Feed]:
-    row_of, feeds = {name: row for row, name in enumerate(names)}, []
-    for part, slots in zip(parts, clock.slots, strict=True):
-        rows = np.array([row_of[name] for name in part.names])
-        if part.roles.ids:
-            feeds.append(Feed(part, part.roles.targets[0], rows, slots))
-        else:
-            feeds += [
-                Feed(part, c, rows[n : n + 1], slots) for n, c in enumerate(part.roles.targets)
-            ]
-    return feeds
-
-
-def _covariates(
-    targets: list[Feed], role: str, names: list[str], clock: Clock, rule: Duplicates | None
-) -> Values | None:
-    """Each series takes them from the rows that hold its values."""
-    layers = []
-    for index in range(len(getattr(targets[0].part.roles, role))):
-        feeds = [Feed(f.part, getattr(f.part.roles, role)[index], f.rows, f.slots) for f in targets]
-        layers.append(place(feeds, names, clock, rule)[0])
-    return np.stack(layers, axis=1) if layers else None
-
-
-def _settle_gaps(values: Values, names: list[str], as_zero: bool) -> str:
-    missing = np.isnan(values)
-    if not (total := int(missing.sum())):
+def _gaps(names: list[str], lengths: Indices, missing: Indices, as_zero: bool) -> str:
+    if not missing.any():
         return "none"
     if as_zero:
-        values[missing] = 0.0
-        return f"{total:,} steps have no value, and count as no traffic"
-    counts = missing.sum(axis=1)
+        return f"{missing.sum():,} steps have no value, and count as no traffic"
     return (
-        f"{total:,} of {missing.size:,} values are missing, and are not scored; most in "
-        f"{quoted(names[counts.argmax()])}: {counts.max():,}"
+        f"{missing.sum():,} of {lengths.sum():,} values are missing, and are not scored; most in "
+        f"{quoted(names[missing.argmax()])}: {missing.max():,}"
     )
 
 
@@ -155,7 +164,7 @@ def _account(parts: list[Part], files: Files, reading: Reading) -> Account:
 
     kind = "each with series of its own" if files == "series" else "joined by the series' names"
     topics = {
-        "files": [f"{len(parts):,}, {kind} (--files)"] * (len(parts) > 1),
+        "files": [f"{len(parts):,}, {kind} (--files)"] if len(parts) > 1 else [],
         "text": [note for part in parts for note in part.sheet.notes],
         "columns": [str(part.roles) for part in parts],
         "numbers": [f"decimal {part.decimal} (--decimal)" for part in parts if part.decimal],
@@ -167,4 +176,4 @@ def _account(parts: list[Part], files: Files, reading: Reading) -> Account:
 def _shortened(lines: list[str]) -> list[str]:
     kept = list(dict.fromkeys(lines))[:_LINES_A_TOPIC]
     others = sum(line not in kept for line in lines)
-    return kept + [f"and otherwise in {others:,} more of the files"] * bool(others)
+    return [*kept, f"and otherwise in {others:,} more of the files"] if others else kept

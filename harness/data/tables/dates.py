@@ -51,7 +51,7 @@ def settle_date_order(columns: list[tuple[Sheet, Coded]]) -> DateOrder | None:
         sheet, coded, texts = short[0]
         choices = " or ".join(f"--date-order {order}" for order in (best, *rivals))
         raise sheet.fault(
-            int(np.argmax(coded.codes == coded.distinct.index(texts[0]).as_py())),
+            coded.codes.first_row(coded.distinct.index(texts[0]).as_py()),
             f"the date {quoted(texts[0].as_py())} reads in more than one order of day, month and "
             f"year, and so do all the others. Give {choices}.",
         )

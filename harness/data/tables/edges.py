@@ -1,75 +1,75 @@
-"""Where the data begins and ends, and the totals there that lack some of their rows."""
+"""Where the data begins and ends, and the steps there that its rows only partly cover."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.data.tables.clock import Clock
-from harness.data.tables.parts import Part
-from harness.data.tables.placing import Feed, Values
-from harness.data.tables.reading import Reading
-from harness.data.tables.steps import SECOND, Micros
+from harness.data.tables.grids import are_early
+from harness.data.tables.placing import Cells, Indices, Placed, Values
+from harness.data.tables.steps import DAY, SECOND, Micros
 
-Marks = NDArray[np.bool_]
-
-
-def trim(
-    parts: list[Part], feeds: list[Feed], values: Values, clock: Clock, reading: Reading
-) -> tuple[slice, int]:
-    """The steps to keep, and how many incomplete totals were taken out of `values`."""
-    bounds = _bounding_stamps(parts, clock) if reading.duplicates == "sum" else {}
-    start, stop, before = 0, values.shape[1], np.count_nonzero(values == values) if bounds else 0
-    if bounds and reading.gaps == "zero":
-        # A row that is lacking had no traffic, unless it lies outside the data as a whole.
-        slotted = list(zip(bounds.values(), clock.slots, strict=True))
-        start += not any(opens[slots == 0].any() for (opens, _), slots in slotted)
-        stop -= not any(closes[slots == stop - 1].any() for (_, closes), slots in slotted)
-        values[:, :start] = values[:, stop:] = np.nan
-    elif bounds:
-        _clear_each_series(feeds, values, bounds)
-    cleared = int(before - np.count_nonzero(values == values)) if bounds else 0
-    filled = np.flatnonzero(~np.isnan(np.fmax.reduce(values, axis=0)))
-    if not len(filled):
-        return slice(0, 0), cleared
-    # Rows with no value lengthen the data only as no traffic, and not if they hold the future.
-    if reading.gaps != "zero":
-        return slice(filled[0], filled[-1] + 1), cleared
-    return slice(start, filled[-1] + 1 if reading.future_covariates else stop), cleared
+# Rows a month apart are one month from an edge also where that month is short.
+_SHORT_MONTH = 30 * DAY * SECOND
 
 
-def _bounding_stamps(parts: list[Part], clock: Clock) -> dict[Part, tuple[Marks, Marks]]:
-    """The stamps that no row could precede in their step, and those that none could follow."""
-    if (gathering := clock.gathering) is None:
-        return {}
-    utc, slots = np.concatenate([part.stamps.utc for part in parts]), np.concatenate(clock.slots)
-    starts = np.append(clock.utc, clock.utc[-1] + clock.step.seconds * SECOND)
+def clear_partial_steps(cells: Cells, placed: Placed, as_zero: bool) -> tuple[range, int]:
+    """The steps that are left of the clock, and how many values were taken out of `placed`."""
+    clock, values = cells.clock, placed.values
+    steps, times = range(len(clock.utc)), clock.grid.times
+    if not any(clock.grid.spacings):
+        return steps, 0
+    series = np.flatnonzero(placed.firsts <= placed.lasts)
+    firsts, lasts = placed.firsts[series], placed.lasts[series]
+    if as_zero:  # a row that is lacking had no traffic, unless it lies outside the data as a whole
+        firsts, lasts = np.full_like(firsts, times.min()), np.full_like(lasts, times.max())
+    first_steps, last_steps = np.searchsorted(clock.starts, [firsts, lasts], "right") - 1
+    opening, closing = _reaches(clock)
+    late = firsts - clock.starts[first_steps] >= opening
+    early = clock.ends[last_steps] - lasts > closing
+    zeros = cells.zeros[series]
+    partial = np.union1d((zeros + first_steps)[late], (zeros + last_steps)[early])
+    cleared = int(np.count_nonzero(~np.isnan(values[partial])))
+    values[partial] = np.nan
+    return range(int(late.any()), len(steps) - int(early.any())) if as_zero else steps, cleared
 
-    def reach(distances: Micros) -> int:
-        """How near its edge a whole step has a row. Office hours never come near midnight."""
+
+def _reaches(clock: Clock) -> tuple[float, float]:
+    """How near its start and its end a whole step has a row. Office hours are far from midnight."""
+    grid, slots = clock.grid, np.concatenate(clock.slots)
+
+    def reach(spacing: int, steps: Indices, distances: Micros) -> float:
         nearest = np.full(len(clock.utc), np.inf)
-        np.minimum.at(nearest, slots, distances.astype(float))
+        np.minimum.at(nearest, steps, distances.astype(float))
         usual = int(np.median(nearest[np.isfinite(nearest)]))
-        return max(gathering.interval, usual + gathering.interval // 2)
+        return max(min(spacing, _SHORT_MONTH), usual + spacing // 2) if spacing else np.inf
 
-    shifts = -reach(utc - starts[slots]), reach(starts[slots + 1] - utc)
-    bounds = {}
-    for part, own in zip(parts, clock.slots, strict=True):
-        earlier, later = (
-            gathering.step_of(part.stamps.utc + shift, part.stamps.wall + shift) for shift in shifts
-        )
-        bounds[part] = earlier != own, later != own
-    return bounds
+    early = are_early(grid.times, grid.step)
+    return (
+        reach(grid.spacings[0], slots[early], (grid.times - grid.starts)[early]),
+        reach(grid.spacings[1], slots, clock.ends[slots] - grid.times),
+    )
 
 
-def _clear_each_series(
-    feeds: list[Feed], values: Values, bounds: dict[Part, tuple[Marks, Marks]]
-) -> None:
-    present, steps = ~np.isnan(values), values.shape[1]
-    ends = present.argmax(axis=1), steps - 1 - present[:, ::-1].argmax(axis=1)
-    whole = np.zeros((2, len(values)), bool)
-    for feed in feeds:
-        for rows, cells, _ in feed.pieces(steps):
-            (series, slots), codes = np.divmod(cells, steps), feed.part.stamps.codes[rows]
-            for side, marks in enumerate(bounds[feed.part]):
-                whole[side, series[(slots == ends[side][series]) & marks[codes]]] = True
-    for end, is_whole in zip(ends, whole, strict=True):
-        values[~is_whole, end[~is_whole]] = np.nan
+def survey(cells: Cells, values: Values) -> Indices:
+    """(3, series): the step of each one's first value, that after its last, and its values.
+
+    A series with none starts at the end of the clock, and stops at 0.
+    """
+    found = np.array([cells.starts, cells.stops, cells.stops - cells.starts])
+    if np.isnan(values.min()):
+        for series, (start, own) in enumerate(cells.split(values)):
+            if not len(present := np.flatnonzero(own == own)):
+                found[:, series] = len(cells.clock.utc), 0, 0
+            elif len(present) < len(own):
+                found[:, series] = start + present[0], start + present[-1] + 1, len(present)
+    return found
+
+
+def cropped(cells: Cells, flat: Values, starts: Indices, stops: Indices) -> Values:
+    """Each series between other steps. They move up within `flat`, which a copy would double."""
+    if np.array_equal([starts, stops], [cells.starts, cells.stops]):
+        return flat
+    end = 0
+    for first, last in zip(cells.zeros + starts, cells.zeros + stops, strict=True):
+        flat[..., end : end + last - first] = flat[..., first:last]
+        end += last - first
+    return flat[..., :end]

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from harness.data.tables.codes import Codes, Numbers
 from harness.data.tables.names import first_named, is_calendar_name, listed, tidy, words
-from harness.data.tables.sheet import Coded, Codes, Sheet
+from harness.data.tables.sheet import Coded, Sheet
 from harness.data.tables.stamps import Stamps
 from harness.data.tables.turns import Timeline
 from harness.errors import HarnessError
@@ -43,13 +44,11 @@ def read_ids(sheet: Sheet, columns: list[str], coded: Coded | None = None) -> Id
     spellings = [tidy(name or "") for name in coded.distinct.cast(pa.string()).to_pylist()]
     if "" in spellings:
         raise sheet.fault(
-            int(np.argmax(coded.codes == spellings.index(""))),
+            coded.codes.first_row(spellings.index("")),
             f"{listed(columns)} names no series. Fill it in, or give another --id-column.",
         )
     names = {name: code for code, name in enumerate(dict.fromkeys(spellings))}
-    if len(names) == len(spellings):
-        return Ids(columns, spellings, coded.codes)
-    return Ids(columns, list(names), np.array([names[s] for s in spellings], np.int32)[coded.codes])
+    return Ids(columns, list(names), coded.codes.mapped(np.array([names[s] for s in spellings])))
 
 
 def guess_ids(sheet: Sheet, free: list[str], stamps: Stamps, spare_numbers: bool) -> Ids | None:
@@ -104,15 +103,18 @@ def guess_ids(sheet: Sheet, free: list[str], stamps: Stamps, spare_numbers: bool
 def _middle_rows(stamps: Stamps) -> NDArray[np.bool_]:
     """All the rows of one stretch of time, which is the whole of a small table."""
     share = min(1, _SAMPLE_ROWS / len(stamps.codes))
-    times = stamps.utc[stamps.codes[:: max(1, len(stamps.codes) // _SAMPLE_ROWS)]]
+    every = max(1, len(stamps.codes) // _SAMPLE_ROWS)
+    times = np.concatenate(
+        [stamps.utc[stamps.codes[rows][::every]] for rows in stamps.codes.pieces]
+    )
     start, end = np.quantile(times, [0.5 - share / 2, 0.5 + share / 2], method="nearest")
-    return ((stamps.utc >= start) & (stamps.utc <= end))[stamps.codes]
+    return stamps.codes.marked((stamps.utc >= start) & (stamps.utc <= end))
 
 
-def _side_by_side(sample: Sheet, timeline: Timeline, columns: list[str]) -> dict[str, Codes]:
+def _side_by_side(sample: Sheet, timeline: Timeline, columns: list[str]) -> dict[str, Numbers]:
     """The columns that split the series further, each time into series that run side by side."""
-    codes = {column: sample.coded([column]).codes for column in columns}
-    found: dict[str, Codes] = {}
+    codes = {column: sample.coded([column]).codes[:] for column in columns}
+    found: dict[str, Numbers] = {}
     while splitting := [c for c in codes if timeline.runs_side_by_side(codes[c])]:
         if len(splitting) > 1:
             raise HarnessError(

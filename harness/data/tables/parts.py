@@ -7,12 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from harness.data.tables import limits
+from harness.data.tables.codes import Codes
 from harness.data.tables.dates import settle_date_order
 from harness.data.tables.names import pick
 from harness.data.tables.numbers import settle_decimal_marks
 from harness.data.tables.reading import Reading
 from harness.data.tables.roles import Roles, find_roles, roles_like
-from harness.data.tables.sheet import Codes, Sheet
+from harness.data.tables.sheet import Sheet
 from harness.data.tables.stamps import Stamps, read_stamps
 from harness.data.tables.steps import Micros, intervals_within
 from harness.data.tables.time_columns import coded_times, find_time
@@ -39,21 +40,23 @@ class Part:
     def row_ids(self) -> Codes:
         """A wide table counts as having one id."""
         ids = self.roles.ids
-        return ids.codes if ids else np.broadcast_to(np.int32(0), self.sheet.rows)
+        return ids.codes if ids else self.stamps.codes.mapped(np.zeros_like(self.stamps.utc))
 
     def intervals(self, sample: int) -> Micros:
-        """The times between the rows of a series, for as many series as have `sample` rows."""
-        count = len(self.roles.ids.names) if self.roles.ids else 1
-        rows = np.flatnonzero(self.row_ids <= count * sample // self.sheet.rows)
-        return intervals_within(self.row_ids[rows], self.stamps.utc[self.stamps.codes[rows]])
+        """The `intervals_within` as many series as have `sample` rows."""
+        ids, count = self.row_ids, len(self.roles.ids.names) if self.roles.ids else 1
+        rows = ids.marked(np.arange(count) <= count * sample // self.sheet.rows)
+        return intervals_within(ids[rows], self.stamps.utc[self.stamps.codes[rows]])
 
 
-def row_intervals(parts: list[Part], sample: int = _INTERVAL_SAMPLE) -> Micros:
-    intervals = np.concatenate([part.intervals(sample) for part in parts])
+def row_intervals(parts: list[Part], sample: int = _INTERVAL_SAMPLE) -> tuple[Micros, Micros]:
+    """A sample of the times between the rows of a series, and the time at which each ends."""
+    intervals, ends = np.hstack([part.intervals(sample // len(parts)) for part in parts])
     if len(intervals) or len(parts) == 1:
-        return intervals
+        return intervals, ends
     # A file for each time.
-    return np.diff(np.unique(np.concatenate([part.stamps.utc for part in parts])))
+    times = np.unique(np.concatenate([part.stamps.utc for part in parts]))
+    return np.diff(times), times[1:]
 
 
 def read_parts(label: str, sheets: list[Sheet], reading: Reading) -> tuple[list[Part], Files]:
@@ -128,9 +131,9 @@ def _only(part: Part, chosen: set[str]) -> Part:
     if (ids := part.roles.ids) is None:
         targets = [column for column, keep in zip(part.roles.targets, kept, strict=True) if keep]
         return replace(part, roles=replace(part.roles, targets=targets), names=names)
-    rows = kept[ids.codes]
-    ids = replace(ids, names=names, codes=(np.cumsum(kept, dtype=np.int32) - 1)[ids.codes[rows]])
-    stamps = part.stamps.with_codes(part.stamps.codes[rows])
+    rows = ids.codes.marked(kept)
+    ids = replace(ids, names=names, codes=ids.codes.only(rows).mapped(np.cumsum(kept) - 1))
+    stamps = part.stamps.with_codes(part.stamps.codes.only(rows))
     return Part(part.sheet.only(rows), stamps, replace(part.roles, ids=ids), part.decimal, names)
 
 

@@ -1,11 +1,14 @@
 """Rows' values put in their cells, and what becomes of several for one cell."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.data.tables import limits
 from harness.data.tables.clock import Clock
 from harness.data.tables.names import listed, quoted
 from harness.data.tables.numbers import read_numbers
@@ -16,93 +19,173 @@ from harness.options import Duplicates
 
 Values = NDArray[np.float64]
 Indices = NDArray[np.int64]
+Rule = Duplicates | Literal["min"] | None
+# Series are padded to the whole clock if that leaves this many cells, or fewer, for each row.
+_MOST_CELLS_A_ROW = 1.25
 
 
 @dataclass(frozen=True, eq=False)
 class Feed:
-    """A column of a part. `rows` has the row of the result for each of the part's ids."""
+    """A column of a part. `series` has the series of each of its ids, `slots` each stamp's step."""
 
     part: Part
     column: str
-    rows: Indices
+    series: Indices
     slots: Indices
 
-    def pieces(self, steps: int) -> Iterator[tuple[Indices, Indices, Values]]:
-        """The sheet's rows that have a value, their cells in the flat result, and the values."""
+    def series_of(self, rows: slice) -> Indices:
+        if ids := self.part.roles.ids:
+            return self.series.take(ids.codes[rows])
+        return np.broadcast_to(self.series, rows.stop - rows.start)
+
+    def pieces(self) -> Iterator[tuple[Indices, Indices, NDArray[np.int32], Values]]:
+        """The sheet's rows that have a value, with their series, stamps and values."""
         part = self.part
         for rows, values in read_numbers(part.sheet, self.column, part.decimal or "point"):
-            cells = self.rows[part.row_ids[rows]] * steps + self.slots[part.stamps.codes[rows]]
+            series, stamps = self.series_of(rows), part.stamps.codes[rows]
             present = np.flatnonzero(~np.isnan(values))
             if len(present) < len(values):
-                cells, values = cells[present], values[present]
-            yield rows.start + present, cells, values
+                series, stamps, values = series[present], stamps[present], values[present]
+            yield rows.start + present, series, stamps, values
 
 
-def place(
-    feeds: list[Feed], names: list[str], clock: Clock, rule: Duplicates | None
-) -> tuple[Values, int]:
-    """(name, step), and how many values shared a cell. With no rule, those must be equal."""
-    steps, placed = len(clock.utc), 0
-    flat = np.full(len(names) * steps, np.nan)
-    counts = np.zeros(len(flat) if rule == "mean" else 0, np.int32)
-    latest = np.full(len(flat) if rule in ("first", "last") else 0, np.iinfo(np.int64).min)
-    pieces = ((feed.part.stamps, *piece) for feed in feeds for piece in feed.pieces(steps))
-    for stamps, rows, cells, values in pieces:
-        placed += len(cells)
-        earlier = flat[cells]
-        if rule in ("sum", "mean"):
-            flat[cells] = np.nan_to_num(earlier)
-            np.add.at(flat, cells, values)
-            if rule == "mean":
-                np.add.at(counts, cells, np.int32(1))
-        elif rule == "max":
-            np.fmax.at(flat, cells, values)
-        elif rule:
-            # By time, then by the order of the rows. The first is the last with both reversed.
-            way = 1 if rule == "last" else -1
-            times, before = way * stamps.utc[stamps.codes[rows]], latest[cells]
-            np.maximum.at(latest, cells, times)
-            wins = np.flatnonzero((times == latest[cells]) & ((times > before) | (way > 0)))[::way]
-            flat[cells[wins]] = values[wins]
-        else:
-            flat[cells[::-1]] = np.where(np.isnan(earlier), values, earlier)[::-1]
-            if (clashes := cells[flat[cells] != values]).size:
-                raise _conflict(feeds, int(clashes[0]), names, clock)
-    if rule == "mean":
-        np.divide(flat, counts, out=flat, where=counts > 1)
-    return flat.reshape(len(names), steps), placed - int(np.count_nonzero(flat == flat))
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The series end to end in a flat array, each from its step in `starts` to that in `stops`."""
 
+    names: list[str]
+    clock: Clock
+    feeds: list[Feed]
+    starts: Indices
+    stops: Indices
 
-def _conflict(feeds: list[Feed], cell: int, names: list[str], clock: Clock) -> HarnessError:
-    steps = len(clock.utc)
-    found = [
-        (feed, int(rows[index]), float(values[index]))
-        for feed in feeds
-        if cell // steps in feed.rows
-        for rows, cells, values in feed.pieces(steps)
-        for index in np.flatnonzero(cells == cell)
-    ]
-    feed, row, value = found[0]
-    other, other_row, other_value = next(item for item in found if item[2] != value)
-    part, elsewhere = feed.part, other.part.sheet.place(other_row)
-    fixes = ["Say how to combine them with --duplicates mean, sum, max, first or last."]
-    if other.part is not part:
-        elsewhere = f"{other.part.sheet.label}, {elsewhere}"
-        fixes.append("If each file has series of its own, give --files series.")
-    elif len(found) == 2:
-        fixes.append(
-            "If a clock change repeats this hour, "
-            + ("put the rows in time order." if part.stamps.fixed else "give the --time-zone.")
+    @classmethod
+    def of(cls, parts: list[Part], names: list[str], clock: Clock, padded: bool) -> "Cells":
+        """If `padded`, every series has all steps of the clock."""
+        index, feeds = {name: number for number, name in enumerate(names)}, []
+        for part, slots in zip(parts, clock.slots, strict=True):
+            series = np.array([index[name] for name in part.names])
+            by_column = np.split(series, len(part.roles.targets))
+            pairs = zip(part.roles.targets, by_column, strict=True)
+            feeds += [Feed(part, column, own, slots) for column, own in pairs]
+        starts, stops = np.zeros(len(names), np.int64), np.full(len(names), len(clock.utc))
+        if not padded and stops.sum() > _MOST_CELLS_A_ROW * sum(f.part.sheet.rows for f in feeds):
+            starts, stops = stops, starts
+            for feed in feeds:
+                for rows in feed.part.stamps.codes.pieces:
+                    series, steps = feed.series_of(rows), feed.slots[feed.part.stamps.codes[rows]]
+                    np.minimum.at(starts, series, steps)
+                    np.maximum.at(stops, series, steps + 1)
+        roles = parts[0].roles
+        limits.check_count(
+            clock.timing.label,
+            int((stops - starts).sum()) * (1 + len(roles.past) + len(roles.future)),
+            limits.MAX_VALUES,
+            f"values (in {len(names):,} series, with their gaps and covariates)",
+            "Choose fewer with --series, or give a longer --step",
         )
-    if part.roles.unused:
-        fixes.append(f"If {listed(part.roles.unused)} tells series apart, add it to --id-column.")
-    elif not part.roles.ids and len(part.roles.targets) > 1:
-        fixes.append("If a column names the series, give it as --id-column.")
-    name = quoted(names[cell // steps])
-    what = "values" if feed.column in part.roles.targets else f"values of {quoted(feed.column)}"
-    return part.sheet.fault(
-        row,
-        f"the time {shown(part.stamps.wall[part.stamps.codes[row]])} is repeated: the series "
-        f"{name} has {len(found)} {what} for that step, and they conflict ({value:.15g} here, "
-        f"{other_value:.15g} at {elsewhere}). {' '.join(fixes)}",
-    )
+        return cls(names, clock, feeds, starts, stops)
+
+    @cached_property
+    def ends(self) -> Indices:
+        """The cell after each series' last."""
+        return np.cumsum(self.stops - self.starts)
+
+    @cached_property
+    def zeros(self) -> Indices:
+        """What turns a step of each series into its cell."""
+        return self.ends - self.stops
+
+    def split(self, flat: Values) -> Iterator[tuple[int, Values]]:
+        """Each series' first step and a view of its values."""
+        bounds = self.starts.tolist(), (self.zeros + self.starts).tolist(), self.ends.tolist()
+        return ((start, flat[first:end]) for start, first, end in zip(*bounds, strict=True))
+
+    def of_covariate(self, role: str, number: int) -> "Cells":
+        """Each series takes a covariate from its own rows."""
+        feeds = [replace(f, column=getattr(f.part.roles, role)[number]) for f in self.feeds]
+        return replace(self, feeds=feeds)
+
+    def place(self, rule: Rule) -> "Placed":
+        """With no rule, values that share a cell must be equal."""
+        size, count = int(self.ends[-1]), 0
+        flat = np.zeros(size) if rule in ("sum", "mean") else np.full(size, np.nan)
+        counts = np.zeros(size if rule in ("sum", "mean") else 0, np.int32)
+        least, most = np.iinfo(np.int64).min, np.iinfo(np.int64).max
+        latest = np.full(size if rule in ("first", "last") else 0, least)
+        firsts, lasts = np.full(len(self.names), most), np.full(len(self.names), least)
+        pieces = ((feed, *piece) for feed in self.feeds for piece in feed.pieces())
+        for feed, _, series, stamps, values in pieces:
+            cells, own = self.zeros.take(series) + feed.slots.take(stamps), feed.part.stamps
+            count += len(cells)
+            if any(self.clock.grid.spacings):
+                times = (own.wall if self.clock.grid.on_wall else own.utc).take(stamps)
+                np.minimum.at(firsts, series, times)
+                np.maximum.at(lasts, series, times)
+            if rule in ("sum", "mean"):
+                np.add.at(flat, cells, values)
+                np.add.at(counts, cells, np.int32(1))
+            elif rule in ("max", "min"):
+                (np.fmax if rule == "max" else np.fmin).at(flat, cells, values)
+            elif rule:
+                # By time, then by the order of the rows. The first is the last with both reversed.
+                way = 1 if rule == "last" else -1
+                times, before = way * own.utc[stamps], latest[cells]
+                np.maximum.at(latest, cells, times)
+                wins = np.flatnonzero((times == latest[cells]) & ((times > before) | (way > 0)))
+                flat[cells[wins[::way]]] = values[wins[::way]]
+            else:
+                earlier = flat[cells]
+                flat[cells[::-1]] = np.where(np.isnan(earlier), values, earlier)[::-1]
+                if (clashes := np.flatnonzero(flat[cells] != values)).size:
+                    raise self._conflict(series[clashes[0]], feed.slots[stamps[clashes[0]]])
+        if rule == "mean":
+            np.divide(flat, counts, out=flat, where=counts > 1)
+        if rule in ("sum", "mean"):
+            flat[counts == 0] = np.nan
+        return Placed(flat, count - int(np.count_nonzero(flat == flat)), firsts, lasts)
+
+    def _conflict(self, number: int, step: int) -> HarnessError:
+        found = [
+            (feed, int(rows[index]), int(stamps[index]), float(values[index]))
+            for feed in self.feeds
+            if number in feed.series
+            for rows, series, stamps, values in feed.pieces()
+            for index in np.flatnonzero((series == number) & (feed.slots[stamps] == step))
+        ]
+        feed, row, stamp, value = found[0]
+        other, other_row, _, other_value = next(item for item in found if item[-1] != value)
+        part, elsewhere = feed.part, other.part.sheet.place(other_row)
+        fixes = ["Say how to combine them with --duplicates mean, sum, max, first or last."]
+        if other.part is not part:
+            elsewhere = f"{other.part.sheet.label}, {elsewhere}"
+            fixes.append("If each file has series of its own, give --files series.")
+        elif len(found) == 2:
+            fixes.append(
+                "If a clock change repeats this hour, "
+                + ("put the rows in time order." if part.stamps.fixed else "give the --time-zone.")
+            )
+        if unused := part.roles.unused:
+            fixes.append(f"If {listed(unused)} tells series apart, add it to --id-column.")
+        elif not part.roles.ids and len(part.roles.targets) > 1:
+            fixes.append("If a column names the series, give it as --id-column.")
+        what = "values" if feed.column in part.roles.targets else f"values of {quoted(feed.column)}"
+        return part.sheet.fault(
+            row,
+            f"the time {shown(part.stamps.wall[stamp])} is repeated: the series "
+            f"{quoted(self.names[number])} has {len(found)} {what} for that step, and they "
+            f"conflict ({value:.15g} here, {other_value:.15g} at {elsewhere}). {' '.join(fixes)}",
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """The flat values, and how many shared a cell.
+
+    Where steps gather rows, `firsts` and `lasts` are the times of each series' outermost values.
+    """
+
+    values: Values
+    repeats: int
+    firsts: Indices
+    lasts: Indices

@@ -44,8 +44,8 @@ class Roles:
 def find_roles(sheet: Sheet, time: list[str], stamps: Stamps, reading: Reading) -> Roles:
     def given(option: str, names: list[str]) -> list[str]:
         columns = pick(option, names, sheet.types, sheet.label)
-        for column in (column for column in columns if column not in free):
-            raise HarnessError(f"{option} {quoted(column)}: that column has another role.")
+        if taken := _without(columns, free):
+            raise HarnessError(f"{option} {quoted(taken[0])}: that column has another role.")
         free[:] = _without(free, columns)
         return columns
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.data.tables.cells import MISSING, Kind, kind_of
+from harness.data.tables.codes import Codes, Numbers
 from harness.data.tables.names import quoted, tidy
 from harness.errors import HarnessError
 
@@ -19,8 +20,6 @@ PIECE_ROWS = 1 << 20
 UNNAMED = "column "
 _SAMPLE = 25
 _UUIDS = pa.uuid(), pa.binary(16)
-
-Codes = NDArray[np.int32]
 
 
 @dataclass(frozen=True)
@@ -89,21 +88,24 @@ class Sheet:
 
     def coded(self, columns: list[str], joiner: str = " ") -> Coded:
         """Several columns are joined as text."""
-        for column in (column for column in columns if pa.types.is_nested(self.types[column])):
+        if nested := [column for column in columns if pa.types.is_nested(self.types[column])]:
             raise HarnessError(
-                f"{self.label}: {quoted(column)} holds lists or records. Flatten it."
+                f"{self.label}: {quoted(nested[0])} holds lists or records. Flatten it."
             )
-        codes, dictionaries, count = np.empty(self.rows, np.int32), [], 0
-        for (rows, piece), *others in zip(*map(self.pieces, columns), strict=True):
-            if others:
-                texts = [part.cast(pa.string()) for part in (piece, *(p for _, p in others))]
-                piece = pc.binary_join_element_wise(*texts, joiner)
-            encoded = piece.dictionary_encode(null_encoding="encode")
-            codes[rows] = encoded.indices.to_numpy() + count
-            dictionaries.append(encoded.dictionary)
-            count += len(encoded.dictionary)
+        dictionaries: list[pa.Array] = []
+
+        def encoded_pieces() -> Iterator[Numbers]:
+            for (_, piece), *others in zip(*map(self.pieces, columns), strict=True):
+                if others:
+                    texts = [part.cast(pa.string()) for part in (piece, *(p for _, p in others))]
+                    piece = pc.binary_join_element_wise(*texts, joiner)
+                encoded = piece.dictionary_encode(null_encoding="encode")
+                yield encoded.indices.to_numpy() + sum(map(len, dictionaries))
+                dictionaries.append(encoded.dictionary)
+
+        codes = Codes.of(encoded_pieces())
         merged = pa.concat_arrays(dictionaries).dictionary_encode(null_encoding="encode")
-        return Coded(merged.dictionary, merged.indices.to_numpy()[codes])
+        return Coded(merged.dictionary, codes.mapped(merged.indices.to_numpy()))
 
     def only(self, kept: NDArray[np.bool_]) -> "Sheet":
         """These rows, still under their own numbers."""

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass, replace
 from datetime import tzinfo
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from harness.data.tables.codes import Codes
 from harness.data.tables.dates import NO_TIME, as_micros, by_format, from_text
 from harness.data.tables.names import quoted
 from harness.data.tables.numbers import loose_floats
 from harness.data.tables.reading import Reading
-from harness.data.tables.sheet import Coded, Codes, Sheet
+from harness.data.tables.sheet import Coded, Sheet
 from harness.data.tables.steps import DAY, SECOND, Micros, Step
 from harness.options import DateOrder
 
@@ -37,16 +38,15 @@ class Stamps:
     codes: Codes
     fixed: bool
     form: str
-
-    def first_row(self, code: int) -> int:
-        return int(np.argmax(self.codes == code))
+    zone: tzinfo | str | None = None
 
     def with_codes(self, codes: Codes) -> "Stamps":
         """For other rows, without the times that none of them has."""
         used = np.zeros(len(self.utc), bool)
-        used[codes] = True
-        renumbered = (np.cumsum(used) - 1).astype(np.int32)
-        return replace(self, utc=self.utc[used], wall=self.wall[used], codes=renumbered[codes])
+        for rows in codes.pieces:
+            used[codes[rows]] = True
+        codes = codes.mapped(np.cumsum(used) - 1)
+        return replace(self, utc=self.utc[used], wall=self.wall[used], codes=codes)
 
 
 def shown(micros: Any) -> str:
@@ -59,12 +59,24 @@ def wall_clock(utc: Micros, zone: tzinfo | str) -> Micros:
     return times.tz_localize(None).to_numpy().astype(np.int64)
 
 
+def instants(
+    wall: Micros,
+    zone: tzinfo | str,
+    summer: bool = True,
+    skipped: Literal["shift_forward", "NaT"] = "shift_forward",
+) -> Micros:
+    """Local times in UTC. `summer` chooses between the two passes of a repeated hour."""
+    times = pd.DatetimeIndex(wall.astype("datetime64[us]"))
+    times = times.tz_localize(zone, ambiguous=np.full(len(wall), summer), nonexistent=skipped)
+    return as_micros(times.tz_convert(None))
+
+
 def read_stamps(
     sheet: Sheet, coded: Coded, reading: Reading, order: DateOrder | None, zone: tzinfo | None
 ) -> Stamps:
     values, offsets = coded.distinct, None
+    stored_zone = getattr(values.type, "tz", None)
     if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
-        stored_zone = getattr(values.type, "tz", None)
         values = values.cast(pa.timestamp("us"), safe=False)
         wall, form = as_micros(values), "timestamps"
         if stored_zone:
@@ -84,9 +96,9 @@ def read_stamps(
 
     def refuse(wrong: NDArray[np.bool_], cause: str) -> None:
         if wrong.any():
-            row = int(np.argmax(wrong[coded.codes]))
-            text = values[int(coded.codes[row])].cast(pa.string()).as_py() or ""
-            raise sheet.fault(row, f"{quoted(text)} {cause}")
+            code = int(wrong.argmax())  # codes are numbered in the order of the rows
+            text = values[code].cast(pa.string()).as_py() or ""
+            raise sheet.fault(coded.codes.first_row(code), f"{quoted(text)} {cause}")
 
     unread = (wall < _YEARS[0]) | (wall >= _YEARS[1])
     if unread.all():
@@ -104,7 +116,7 @@ def read_stamps(
     if offsets is None:
         return Stamps(wall, wall, coded.codes, False, form)
     refuse(offsets == NO_TIME, "has no offset from UTC, as other times have. Add it.")
-    return Stamps(wall - offsets, wall, coded.codes, True, form)
+    return Stamps(wall - offsets, wall, coded.codes, True, form, stored_zone)
 
 
 def _is_numeric(values: pa.Array) -> bool:

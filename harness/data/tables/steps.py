@@ -88,6 +88,14 @@ WORKDAY, HALF_MONTH, QUARTER = Step(DAY, workdays=True), Step(MONTH // 2, (1, 16
 _CALENDARS = {"workday": WORKDAY, "half-month": HALF_MONTH, "quarter": QUARTER}
 
 
+def dates_of(times: Micros) -> NDArray[np.datetime64]:
+    return times.astype("M8[us]").astype("M8[D]")
+
+
+def micros_of(times: NDArray[np.datetime64]) -> Micros:
+    return times.astype("M8[us]").astype(np.int64)
+
+
 def day_of_month(dates: np.datetime64 | NDArray[np.datetime64]) -> NDArray[np.int64]:
     return np.asarray(dates - dates.astype("M8[M]"), np.int64) + 1
 
@@ -99,10 +107,12 @@ def roundest(micros: float, slack: float) -> int:
 
 
 def intervals_within(series: NDArray[np.integer], times: Micros) -> Micros:
-    """The times between one row of a series and its next. Repeated times have none."""
+    """(2, n): the times between one row of a series and its next, and the time of that next."""
     order = np.lexsort((times, series))
-    intervals = np.diff(times[order])[np.diff(series[order]) == 0]
-    return intervals[intervals > 0]
+    times = times[order]
+    intervals = np.diff(times)
+    kept = (np.diff(series[order]) == 0) & (intervals > 0)
+    return np.array([intervals[kept], times[1:][kept]])
 
 
 def usual_intervals(intervals: Micros) -> Micros:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.data.tables.sheet import Codes
+from harness.data.tables.codes import Numbers
 from harness.data.tables.steps import (
     DAY,
     HOUR,
@@ -34,7 +34,7 @@ class Timeline:
     def of(cls, times: Micros) -> "Timeline":
         return cls(times, np.zeros_like(times))
 
-    def split(self, *columns: Codes) -> "Timeline":
+    def split(self, *columns: Numbers) -> "Timeline":
         series = self.series
         for codes in columns:
             series = np.unique(series * (int(codes.max()) + 1) + codes, return_inverse=True)[1]
@@ -42,7 +42,7 @@ class Timeline:
 
     @cached_property
     def _intervals(self) -> Micros:
-        return intervals_within(self.series, self.times)
+        return intervals_within(self.series, self.times)[0]
 
     @cached_property
     def _step(self) -> float:
@@ -68,12 +68,12 @@ class Timeline:
         distinct = len(self._intervals) + int(self.series.max()) + 1
         return 3 * distinct < 2 * len(self.times)
 
-    def has_together(self, *columns: Codes) -> bool:
+    def has_together(self, *columns: Numbers) -> bool:
         """Whether any two of these ids share a time, or they take turns."""
         parts = self.split(*columns)
         return self._share_within(parts, 0) > 0 or self._take_turns(parts)
 
-    def runs_side_by_side(self, codes: Codes) -> bool:
+    def runs_side_by_side(self, codes: Numbers) -> bool:
         """Whether these split the series into regular ones that often share times or take turns."""
         parts = self.split(codes)
         count = int(parts.series.max()) + 1
