@@ -8,10 +8,13 @@ Without the attribute, it is the parameter `lookback`, else the task's usual one
 
 The optional attribute `resolved_params` is a dict of the parameters that the adapter settled for
 itself, such as the implementation that really runs. They replace the given ones in the hello.
+
+Each length of context comes in a batch of its own. With the optional attribute `length_block`,
+contexts that fill equally many blocks of that length share one, padded on the left with NaN.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -46,12 +49,24 @@ class Batch:
     future_covariates: Values | None = None
 
     @property
+    def context(self) -> int:
+        return self.values.shape[-1]
+
+    @property
     def horizon(self) -> int:
         return self.future_times.shape[1]
 
     def part(self, windows: slice) -> "Batch":
         parts: list[Any] = [None if part is None else part[windows] for part in vars(self).values()]
         return Batch(*parts)
+
+    def latest(self, steps: int) -> "Batch":
+        """The same windows with at most so many steps of context."""
+        start = max(self.context - steps, 0)
+        over_time = ("values", "times", "past_covariates", "future_covariates")
+        arrays = {name: getattr(self, name) for name in over_time}
+        cut = {name: array[..., start:] for name, array in arrays.items() if array is not None}
+        return replace(self, **cut)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from netts_protocol.contexts import decode_contexts
 from netts_protocol.forecasts import encode_forecasts
 from netts_protocol.manifest import read_manifest
 from netts_protocol.messages import VERSION, Capabilities, Setup
+from netts_protocol.padding import join_similar
 
 
 def is_out_of_memory(error: Exception) -> bool:
@@ -48,6 +49,8 @@ class Served:
 
     def forecast(self, payload: bytes) -> bytes:
         batches = decode_contexts(payload, self._capabilities.multivariate)
+        if length_block := getattr(self._adapter, "length_block", None):
+            batches = join_similar(batches, length_block)
         answers = [answer for batch in batches for answer in self._predict(batch)]
         return encode_forecasts(answers, self._setup.task.quantile_levels)
 

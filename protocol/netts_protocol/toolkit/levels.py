@@ -27,10 +27,11 @@ def predict_without_levels(predict: Callable[[Batch], Forecast], batch: Batch) -
 
     Every target and covariate of every window has its own level, which is read from the context.
     """
-    context = batch.values.shape[-1]
 
     def lowered(covariates: Values | None) -> Values | None:
-        return None if covariates is None else covariates - high_level(covariates[..., :context])
+        if covariates is None:
+            return None
+        return covariates - high_level(covariates[..., : batch.context])
 
     level = high_level(batch.values)
     forecast = predict(
