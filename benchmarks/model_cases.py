@@ -25,9 +25,9 @@ TARGET = 2
 # Both sides train briefly, and the wide networks are narrowed to what a CPU can do.
 AT_MOST = {"epochs": 2, "width": 32, "feed_forward": 64, "order": 32, "blocks": 4}
 # These have no library of their own, or only call it.
-NO_PLAIN_CALL = {"kalman", "ar", "trmf", "timesfm-3"}
+NO_PLAIN_CALL = {"kalman", "ar", "trmf", "timesfm-3", "moirai"}
 # Their plain calls take a series' windows together, and NetTS has 56.
-BATCHED = {"chronos", "timesfm", "moirai"}
+BATCHED = {"chronos", "timesfm"}
 
 
 @dataclass(frozen=True)

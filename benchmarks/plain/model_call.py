@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from netts_protocol import Setup, Values
+from netts_protocol import Batch, Setup, Values
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,17 @@ class Series:
     @property
     def contexts(self) -> Values:
         return np.stack([self.values[..., end - self.context : end] for end in self.origins])
+
+    def batch(self, horizon: int) -> Batch:
+        """All the series' windows, as an adapter takes them."""
+        keys = np.arange(len(self.origins))
+        times = np.stack([self.times[end - self.context : end + horizon] for end in self.origins])
+        return Batch(keys, keys, self.contexts, *np.hsplit(times, [self.context]))
+
+
+def with_library(setup: Setup) -> Setup:
+    """The setup that makes an adapter call its library."""
+    return replace(setup, params=setup.params | {"implementation": "library"})
 
 
 PlainCall = Callable[[Series], Values]

@@ -1,26 +1,13 @@
-"""The library's `predict_df`, on one series' windows at a time."""
+"""The library's `predict`, on one series' windows at a time."""
 
-import numpy as np
-import pandas as pd
-from chronos import BaseChronosPipeline
-from model_call import PlainCall, Series
+from chronos_adapters import Chronos2, Chronos3, ChronosBolt
+from model_call import PlainCall, with_library
 
-from netts_protocol import Setup, Values
+from netts_protocol import Setup
+
+ADAPTERS = {"chronos": Chronos2, "chronos-3": Chronos3, "chronos-bolt": ChronosBolt}
 
 
 def start(setup: Setup) -> PlainCall:
-    pipeline, horizon = BaseChronosPipeline.from_pretrained(setup.weights), setup.task.horizon
-
-    def forecast(series: Series) -> Values:
-        count = len(series.origins)
-        columns = {
-            "item_id": np.arange(count).repeat(series.context),
-            "timestamp": np.tile(pd.date_range("2024", periods=series.context, freq="h"), count),
-            "target": series.contexts.ravel(),
-        }
-        table = pipeline.predict_df(
-            pd.DataFrame(columns), prediction_length=horizon, quantile_levels=[0.5]
-        )
-        return table["0.5"].to_numpy().reshape(count, horizon)
-
-    return forecast
+    library = ADAPTERS[setup.model](with_library(setup))
+    return lambda series: library.predict(series.batch(setup.task.horizon)).point

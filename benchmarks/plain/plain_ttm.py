@@ -1,14 +1,18 @@
 """granite-tsfm's network, on one window at a time."""
 
-import library_call
 import numpy as np
-from model_call import PlainCall
-from ttm_adapter import FREQUENCY_TOKENS
+from model_call import PlainCall, Series, with_library
+from ttm_adapter import TinyTimeMixer
 
-from netts_protocol import Setup
+from netts_protocol import Setup, Values
 
 
 def start(setup: Setup) -> PlainCall:
-    forecast = library_call.load(setup.weights, setup.task.horizon)
-    token = FREQUENCY_TOKENS[setup.task.step_seconds]
-    return lambda series: np.array([forecast(context, token) for context in series.contexts])
+    library = TinyTimeMixer(with_library(setup))
+
+    def forecast(series: Series) -> Values:
+        batch = series.batch(setup.task.horizon)
+        windows = (batch.part(slice(row, row + 1)) for row in batch.windows)
+        return np.vstack([library.predict(window).point for window in windows])
+
+    return forecast

@@ -1,4 +1,4 @@
-"""Chronos-2's forward pass for windows with no covariates and no gaps, without its idle work."""
+"""Chronos-2's forward pass for windows of one channel and no covariates, without its idle work."""
 
 import math
 from typing import Any
@@ -9,12 +9,26 @@ from chronos_checkpoint import Checkpoint
 from torch import Tensor
 from torch.nn import functional
 
-from netts_protocol import Setup
+from netts_protocol import Setup, Task
 from netts_protocol.toolkit.torch_linear import Linear
 from netts_protocol.toolkit.torch_passes import in_passes
 
 _SLAB = 64
 _FLAT_SCALE = 1e-5  # the library's scale for a constant context
+# The settings of the published network. A checkpoint that leaves one to its default, or has
+# another forecasting setting, is the library's to interpret.
+_NETWORK_SETTINGS = {"d_kv", "num_layers", "num_heads", "layer_norm_epsilon", "rope_theta"}
+_FORECASTING_SETTINGS = {
+    "context_length",
+    "input_patch_size",
+    "input_patch_stride",
+    "max_output_patches",
+    "output_patch_size",
+    "quantiles",
+    "time_encoding_scale",
+    "use_arcsinh",
+    "use_reg_token",
+}
 
 
 class _AfterRelu:
@@ -68,13 +82,13 @@ class _Block:
         torch.view_as_complex(x.unflatten(-1, (self.heads, -1, 2))).mul_(turns[-x.shape[1] :])
         return x
 
-    def __call__(self, x: Tensor, turns: Tensor, keep: int) -> Tensor:
-        """The new states of the last `keep` tokens."""
+    def __call__(self, x: Tensor, turns: Tensor, visible: Tensor | None, keep: int) -> Tensor:
+        """The new states of the last `keep` tokens, which attend to the `visible` ones, or all."""
         normal = _normalise(x, self.epsilon)
         query = self._rotated(self.query(normal[:, -keep:]), turns)
         key, value = self._rotated(self.key(normal), turns), self.value(normal)
         by_head = (t.unflatten(-1, (self.heads, -1)).transpose(1, 2) for t in (query, key, value))
-        mixed = functional.scaled_dot_product_attention(*by_head, scale=1.0)
+        mixed = functional.scaled_dot_product_attention(*by_head, attn_mask=visible, scale=1.0)
         x = self.out(mixed.transpose(1, 2).flatten(2)).add_(x[:, -keep:])
         x += self.group(_normalise(x, self.epsilon))
         return x.add_(self.narrow(self.widen(_normalise(x, self.epsilon))))
@@ -96,14 +110,21 @@ def _under(weights: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
 
 
 class Univariate:
+    """The fast implementation of Chronos-2."""
+
     @staticmethod
-    def suits(checkpoint: Checkpoint, horizon: int) -> bool:
-        """Whether one pass reaches the horizon, in a network built like the published ones."""
-        shape = checkpoint.config["chronos_config"]
+    def suits(checkpoint: Checkpoint, task: Task) -> bool:
+        """Whether one pass does the task, in a network built like the published ones."""
+        config, shape = checkpoint.config, checkpoint.config["chronos_config"]
         return (
-            checkpoint.config["feed_forward_proj"] == "relu"
+            checkpoint.architecture == "Chronos2Model"
+            and task.channels == 1
+            and config.keys() >= _NETWORK_SETTINGS
+            and shape.keys() == _FORECASTING_SETTINGS
+            and config.get("feed_forward_proj") == config.get("dense_act_fn") == "relu"
+            and shape["use_reg_token"]
             and shape["input_patch_stride"] == shape["input_patch_size"]
-            and horizon <= shape.get("max_output_patches", 1) * shape["output_patch_size"]
+            and task.horizon <= shape["max_output_patches"] * shape["output_patch_size"]
         )
 
     def __init__(self, checkpoint: Checkpoint, setup: Setup) -> None:
@@ -127,35 +148,42 @@ class Univariate:
 
     def _tokens(self, values: Tensor, first_step: int) -> Tensor:
         steps = torch.arange(values.shape[1], device=values.device) + first_step
-        times = steps / self.shape.get("time_encoding_scale", self.shape["context_length"])
+        times = steps / self.shape["time_encoding_scale"]
         features = times.expand_as(values), values.nan_to_num(), values.isfinite().float()
         return self.embed(torch.cat([f.unflatten(1, (-1, self.patch)) for f in features], dim=-1))
 
+    def _visible_tokens(self, contexts: Tensor) -> Tensor | None:
+        """The attention mask that hides the patches with no value, or None if there are none."""
+        empty = contexts.isnan().unflatten(1, (-1, self.patch)).all(dim=2)
+        if not empty.any():
+            return None
+        return functional.pad(~empty, (0, self.ending.shape[1]), value=True)[:, None, None]
+
     def __call__(self, contexts: Tensor) -> Tensor:
         """The checkpoint's chosen outputs, as (windows, outputs, horizon)."""
-        contexts = contexts[:, -self.shape["context_length"] :]
         tokens = math.ceil(contexts.shape[1] / self.patch) + self.ending.shape[1]
         return in_passes(self._forecast, contexts, tokens, self.setup)
 
     def _forecast(self, contexts: Tensor) -> Tensor:
-        centre = contexts.nanmean(dim=1, keepdim=True)
-        scale = (contexts - centre).square().nanmean(dim=1, keepdim=True).sqrt()
+        centre = contexts.nanmean(dim=1, keepdim=True).nan_to_num()
+        scale = (contexts - centre).square().nanmean(dim=1, keepdim=True).sqrt().nan_to_num(1.0)
         scale = torch.where(scale == 0, _FLAT_SCALE, scale)
-        squashed = self.shape.get("use_arcsinh", False)
+        squashed = self.shape["use_arcsinh"]
         scaled = (contexts - centre) / scale
         padding = (-contexts.shape[1] % self.patch, 0)
         scaled = functional.pad(scaled.arcsinh() if squashed else scaled, padding, value=torch.nan)
         x = torch.cat(
             [self._tokens(scaled, -scaled.shape[1]), self.ending.expand(len(scaled), -1, -1)], dim=1
         )
+        visible = self._visible_tokens(scaled)
 
         width = self.config["d_kv"]
         rates = 1 / self.config["rope_theta"] ** (torch.arange(0, width, 2) / width)
         angles = torch.arange(x.shape[1])[:, None, None] * rates
         turns = torch.complex(angles.cos(), angles.sin()).to(x.device)
         for block in self.blocks[:-1]:
-            x = block(x, turns, x.shape[1])
-        x = self.blocks[-1](x, turns, self.future_patches)
+            x = block(x, turns, visible, x.shape[1])
+        x = self.blocks[-1](x, turns, visible, self.future_patches)
 
         x = self.head(_normalise(x, self.config["layer_norm_epsilon"]) * self.final_gain)
         x = x.unflatten(-1, (-1, self.patch))[:, :, self.outputs].transpose(1, 2).flatten(2)

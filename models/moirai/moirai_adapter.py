@@ -1,44 +1,56 @@
-"""Moirai 2.0, at each window's true length."""
+"""Moirai 2.0 through uni2ts's own call, at each window's true length."""
 
 import math
-from functools import partial
-from pathlib import Path
 
 import torch
-from moirai_network import decode, load_network
+from torch import Tensor
+from uni2ts.model.moirai2 import Moirai2Forecast, Moirai2Module
 
 from netts_protocol import Batch, Forecast, Setup, Unsupported
-from netts_protocol.toolkit.torch_linear import replace_linears
+from netts_protocol.toolkit.pretrained import (
+    Pretrained,
+    loading_checkpoint,
+    median_and_quantiles,
+    usable_lookback,
+)
 from netts_protocol.toolkit.torch_passes import in_passes
 
 
-class Moirai:
-    dtype = "float32"
-
+class Moirai(Pretrained):
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.network = load_network(Path(setup.weights or "")).to(setup.device)
+        with loading_checkpoint(setup, "Moirai 2.0") as folder:
+            # Unless it is strict, it leaves at random whatever a checkpoint lacks.
+            self.network = Moirai2Module.from_pretrained(folder, strict=True)
+        self.network.to(setup.device)
         self.parameter_count = sum(weight.numel() for weight in self.network.parameters())
-        replace_linears(self.network)
-        self.horizon = setup.task.horizon
+        self.outputs = median_and_quantiles(self.network.quantile_levels, setup.task)
 
-        levels, wanted = list(self.network.quantile_levels), (0.5, *setup.task.quantile_levels)
-        if not set(wanted) <= set(levels):
-            raise Unsupported(f"the checkpoint gives only the quantiles {levels}")
-        self.rows = [levels.index(level) for level in wanted]
-
-        self.future_patches = math.ceil(self.horizon / self.network.patch_size)
+        self.length_block = patch = self.network.patch_size
+        self.future_patches = math.ceil(setup.task.horizon / patch)
         past_patches = self.network.max_seq_len - self.future_patches
-        self.longest_context = past_patches * self.network.patch_size
         if past_patches < 1:
-            longest = (self.network.max_seq_len - 1) * self.network.patch_size
+            longest = (self.network.max_seq_len - 1) * patch
             raise Unsupported(f"the checkpoint forecasts {longest} steps at most")
+        self.lookback = usable_lookback(setup, past_patches * patch)
 
-    def predict(self, batch: Batch) -> Forecast:
-        past = torch.tensor(batch.values[:, -self.longest_context :], dtype=torch.float32)
-        forecast = partial(decode, self.network, horizon=self.horizon)
-        quantiles = in_passes(forecast, past, self._tokens(past.shape[1]), self.setup).numpy()
-        return Forecast(quantiles[:, self.rows[0]], quantiles[:, self.rows[1:]])
+    def forecast(self, batch: Batch) -> Forecast:
+        forecaster = Moirai2Forecast(
+            module=self.network,
+            prediction_length=self.setup.task.horizon,
+            context_length=batch.context,
+            target_dim=1,
+            feat_dynamic_real_dim=0,
+            past_feat_dynamic_real_dim=0,
+        ).to(self.setup.device)
+
+        def call_library(contexts: Tensor) -> Tensor:
+            return torch.from_numpy(forecaster.predict(list(contexts.cpu().numpy())))
+
+        contexts = torch.from_numpy(batch.values).float()
+        quantiles = in_passes(call_library, contexts, self._tokens(batch.context), self.setup)
+        outputs = quantiles[:, self.outputs].numpy()
+        return Forecast(outputs[:, 0], outputs[:, 1:])
 
     def _tokens(self, context: int) -> int:
         patches = math.ceil(context / self.network.patch_size) + self.future_patches

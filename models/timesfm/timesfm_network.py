@@ -1,19 +1,21 @@
 """TimesFM 2.5's decoder on the library's layers, without its padding and its unread outputs."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 from timesfm.timesfm_2p5.timesfm_2p5_torch import TimesFM_2p5_200M_torch_module
 from timesfm.torch.util import revin, update_running_stats
+from timesfm_library import PADDED_CONTEXT
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-from netts_protocol import ParameterError
+from netts_protocol import Setup
 from netts_protocol.toolkit.torch_linear import replace_linears
+from netts_protocol.toolkit.torch_passes import in_passes
 
 MEDIAN = 4  # among the deciles
 
@@ -33,35 +35,43 @@ class _Uninitialised(TorchFunctionMode):
         return function(*args, **kwargs or {})
 
 
-def _load(folder: Path) -> nn.Module:
-    with _Uninitialised():
-        model = TimesFM_2p5_200M_torch_module()
-    try:
+class FastNetwork:
+    """The fast implementation of TimesFM 2.5, which gives what `LibraryCall` does."""
+
+    def __init__(self, folder: Path, setup: Setup) -> None:
+        with _Uninitialised():
+            model = TimesFM_2p5_200M_torch_module()
         model.load_state_dict(load_file(folder / "model.safetensors"), assign=True)
-    except (OSError, SafetensorError, RuntimeError) as error:
-        cause = "it holds another network" if isinstance(error, RuntimeError) else error
-        raise ParameterError(
-            f"the checkpoint is not TimesFM 2.5: {cause}. Set checkpoint to a repository or "
-            "folder with a model.safetensors like that of google/timesfm-2.5-200m-pytorch."
-        ) from None
-    return model
-
-
-class Network:
-    def __init__(self, folder: Path, horizon: int, device: str) -> None:
-        model = _load(folder)
         self.parameter_count = sum(parameter.numel() for parameter in model.parameters())
-        self.model, self.horizon = model.requires_grad_(False), horizon
-        self.patch, self.stride, self.context_limit = model.p, model.o, model.config.context_limit
+        self.model, self.setup = model.requires_grad_(False), setup
+        self.horizon, self.patch, self.stride = setup.task.horizon, model.p, model.o
 
         spread = model.output_projection_quantiles
         for linear in (spread.output_layer, spread.residual_layer):
-            linear.weight.data = linear.weight[: horizon * model.q]
-        model.to(device, torch.float32)
+            linear.weight.data = linear.weight[: self.horizon * model.q]
+        model.to(setup.device, torch.float32)
         replace_linears(model)
 
-    def __call__(self, values: Tensor, padding: Tensor) -> Tensor:
-        """The deciles, as (windows, horizon, 9). Only the first patch may hold padding."""
+    def __call__(self, contexts: Tensor) -> Tensor:
+        """The deciles, as (windows, horizon, 9). Only a context's first patch may hold NaN."""
+        tokens = 2 * math.ceil((contexts.shape[1] + self.horizon) / self.patch)
+        return in_passes(self._forecast, contexts, tokens, self.setup)
+
+    def _forecast(self, contexts: Tensor) -> Tensor:
+        width, padding = contexts.shape[1], contexts.isnan()
+        # The library scales a context together with its padding. That decides which patches count
+        # as flat beside a huge spike, so we scale with that padding too, and then drop it.
+        padded = functional.pad(contexts.nan_to_num(), (max(PADDED_CONTEXT - width, 0), 0))
+        mean, deviation = padded.mean(dim=1), padded.std(dim=1)
+        scaled = revin(padded[:, -width:], mean, deviation)
+
+        upright, flipped = self._decode(torch.cat([scaled, -scaled]), padding.repeat(2, 1)).chunk(2)
+        deciles = _uncross((upright - flipped.flip(-1)) / 2)
+        deciles = revin(deciles, mean, deviation, reverse=True)
+        never_negative = (padded >= 0).all(dim=1)
+        return torch.where(never_negative[:, None, None], deciles.relu(), deciles)
+
+    def _decode(self, values: Tensor, padding: Tensor) -> Tensor:
         model = self.model
         statistics = (values.new_zeros(len(values)),) * 3
         caches: list[list[Tensor]] = [[] for _ in model.stacked_xf]
@@ -100,6 +110,12 @@ class Network:
         _, mean, deviation = statistics
         mean_and_deciles = head(x).view(len(x), -1, self.model.q)
         return revin(mean_and_deciles[..., 1:], mean, deviation, reverse=True)
+
+
+def _uncross(deciles: Tensor) -> Tensor:
+    """Make the deciles rise, working outwards from the median."""
+    lower = deciles[..., : MEDIAN + 1].flip(-1).cummin(-1).values.flip(-1)
+    return torch.cat([lower[..., :-1], deciles[..., MEDIAN:].cummax(-1).values], dim=-1)
 
 
 def _run_layer(

@@ -1,41 +1,47 @@
-"""granite-tsfm's own network, for the checkpoints that are not plain: release 3, and variants.
+"""granite-tsfm's own network, with its recursive predictor for a horizon past the checkpoint's."""
 
-`import tsfm_public` brings in a training toolkit (Trainer, datasets, scikit-learn, pandas) and
-three other models. Registering its packages without running their `__init__` skips all that.
-"""
-
-import sys
-from importlib import import_module
-from importlib.util import find_spec, module_from_spec
 from pathlib import Path
-from typing import Any
 
 import torch
+from torch import Tensor
+from transformers.utils import logging
+from tsfm_public import TinyTimeMixerForDecomposedPrediction, TinyTimeMixerForPrediction
+from tsfm_public.toolkit import RecursivePredictor, RecursivePredictorConfig
 
-for _package in ("tsfm_public", "tsfm_public.models", "tsfm_public.toolkit"):
-    _spec = find_spec(_package)
-    assert _spec is not None, "granite-tsfm is not installed"
-    sys.modules.setdefault(_package, module_from_spec(_spec))
-tinytimemixer = import_module("tsfm_public.models.tinytimemixer")
+from netts_protocol import Setup
+
+_ARCHITECTURES = {
+    "TinyTimeMixerForPrediction": TinyTimeMixerForPrediction,
+    "TinyTimeMixerForDecomposedPrediction": TinyTimeMixerForDecomposedPrediction,
+}
 
 
 class LibraryMixer:
-    def __init__(self, folder: Path, config: dict[str, Any], device: torch.device) -> None:
-        network, report = getattr(tinytimemixer, config["architectures"][0]).from_pretrained(
+    """The library's implementation, which runs every variant, such as those of release 3."""
+
+    def __init__(self, folder: Path, architecture: str, setup: Setup) -> None:
+        if architecture not in _ARCHITECTURES:
+            raise ValueError(f"it holds {architecture}")
+        logging.disable_progress_bar()
+        network, report = _ARCHITECTURES[architecture].from_pretrained(
             folder, use_safetensors=True, output_loading_info=True, dtype=torch.float32
         )
-        if report["missing_keys"]:
+        if report["missing_keys"]:  # The library has filled them with random numbers.
             raise KeyError(min(report["missing_keys"]))
-        self.network = network.to(device)
-        self.parameter_count = network.num_parameters()
+        self.config, self.parameter_count = network.config.to_dict(), network.num_parameters()
+        self.horizon, kept_steps = setup.task.horizon, network.config.prediction_filter_length
+        self.steps_a_round = kept_steps or network.config.prediction_length
+        rounds = RecursivePredictorConfig(network, self.horizon, self.steps_a_round, "mse")
+        self.predictor = RecursivePredictor(rounds).to(setup.device)
 
-    def __call__(
-        self, past: torch.Tensor, observed: torch.Tensor, tokens: torch.Tensor
-    ) -> torch.Tensor:
-        output = self.network(
-            past[..., None],
-            past_observed_mask=observed[..., None],
+    def __call__(self, past: Tensor, tokens: Tensor) -> Tensor:
+        """The forecasts of (window, step) contexts, in which NaN is a padded or missing step."""
+        future_shape = len(past), self.horizon + self.steps_a_round, 1
+        output = self.predictor(
+            past.nan_to_num()[..., None],
+            past_observed_mask=~past.isnan()[..., None],
+            future_observed_mask=past.new_ones(future_shape, dtype=torch.bool),
             freq_token=tokens,
             return_dict=True,
         )
-        return output.prediction_outputs[..., 0]
+        return output.prediction_outputs[:, : self.horizon, 0]

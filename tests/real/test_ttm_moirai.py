@@ -1,11 +1,13 @@
 """TTM and Moirai through the harness, against their libraries' own calls on real traffic."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import harness
@@ -13,6 +15,8 @@ from harness.catalog.families import list_families
 from harness.catalog.weights import HubCheckpoint
 from harness.progress import Progress
 from harness.results.store import Store
+from netts_protocol import Batch
+from netts_protocol.contexts import encode_contexts
 
 pytestmark = pytest.mark.real
 
@@ -22,16 +26,16 @@ IPS = (1367, 41990)
 RESOLUTIONS = {"h": ("agg_1_hour", 6718, 5374, 3600), "m": ("agg_10_minutes", 40298, 32238, 600)}
 
 
-def in_family(family, script, *arguments):
-    command = [sys.executable, ROOT / "scripts/in_family.py", family, "--"]
-    subprocess.run([*command, ROOT / "models" / family / "tests" / script, *arguments], check=True)
+def in_family(family, *arguments):
+    command = [sys.executable, ROOT / "scripts/in_family.py", family, "--", *arguments]
+    subprocess.run(command, check=True)
 
 
 @pytest.fixture(scope="module")
 def checkpoints(tmp_path_factory):
     folders = {family: tmp_path_factory.mktemp(family) for family in ("ttm", "moirai")}
     for family, folder in folders.items():
-        in_family(family, "tiny_checkpoint.py", folder)
+        in_family(family, ROOT / "models" / family / "tests/tiny_checkpoint.py", folder)
     (main,) = list_families()["ttm"].manifest.models["ttm-512"].weights
     return folders | {"ttm-512": HubCheckpoint(main.repository, main.revision).folder(Progress())}
 
@@ -48,6 +52,20 @@ def contexts_of(data, config, names):
         origins = range(first, steps - int(horizon) + 1, int(horizon))
         contexts.append([values[origin - int(context) : origin] for origin in origins])
     return np.array(contexts)
+
+
+def library_forecasts(family, checkpoint, contexts, horizon, step_seconds):
+    """The family's own call of its library, on windows that the harness did not cut."""
+    keys, (count, context) = np.arange(len(contexts)), contexts.shape
+    clock = (np.arange(context + horizon) * step_seconds).astype("M8[s]").astype("M8[us]")
+    times = np.hsplit(np.tile(clock, (count, 1)), [context])
+    Path("given.parquet").write_bytes(encode_contexts([Batch(keys, keys, contexts, *times)]))
+    params = {"implementation": "library"} if family == "ttm" else {}
+    files = ROOT / "models" / family, "given.parquet", "found.arrow"
+    options = f"--weights={checkpoint}", f"--params={json.dumps(params)}"
+    in_family(family, "-m", "netts_protocol", *files, *options)
+    found = pa.ipc.open_stream(Path("found.arrow").read_bytes()).read_all()
+    return np.array(found["quantiles" if family == "moirai" else "point"].to_pylist())
 
 
 @pytest.mark.parametrize("config", ["h_168_24", "m_1008_144"])
@@ -74,10 +92,9 @@ def test_the_harness_equals_the_library(real_data, checkpoints, model, config):
 
     contexts = contexts_of(data, config, task.panel.names)
     horizon, step = int(config.split("_")[2]), RESOLUTIONS[config[0]][3]
-    np.savez("given.npz", contexts=np.vstack(contexts), horizon=horizon, step_seconds=step)
-    in_family(family, "library_call.py", checkpoints[model], "given.npz", "library.npy")
     series, windows, _ = contexts.shape
-    theirs = np.load("library.npy").reshape(series, windows, -1, horizon)
+    theirs = library_forecasts(family, checkpoints[model], np.vstack(contexts), horizon, step)
+    theirs = theirs.reshape(series, windows, -1, horizon)
 
     compared = ours.quantiles if family == "moirai" else ours.point[:, :, None]
     peaks = np.maximum(contexts.max(axis=2), 1)[..., None, None]

@@ -1,8 +1,5 @@
 import json
-import subprocess
-import sys
 
-import library_call
 import numpy as np
 import pytest
 import tiny_checkpoint
@@ -11,6 +8,7 @@ from safetensors.torch import load_file, save_file
 
 from netts_protocol import Batch, ParameterError, Setup, Task, Unsupported
 from netts_protocol.messages import DECILES
+from netts_protocol.padding import join_similar
 
 
 @pytest.fixture(scope="module")
@@ -19,12 +17,17 @@ def tiny(tmp_path_factory):
 
 
 def start(folder, horizon=24, levels=DECILES):
-    return Moirai(Setup(Task(None, horizon, quantile_levels=levels), weights=str(folder)))
+    task = Task(None, horizon, quantile_levels=levels)
+    return Moirai(Setup(task, None, {"lookback": 0}, str(folder), threads=2))
+
+
+def batch_of(values):
+    keys, times = np.arange(len(values)), np.zeros(values.shape, "M8[us]")
+    return Batch(keys, keys, values, times, times[:, :0])
 
 
 def predict(model, values):
-    keys = np.arange(len(values))
-    return model.predict(Batch(keys, keys, values, None, None))
+    return model.predict(batch_of(values))
 
 
 def traffic(count, length):
@@ -37,48 +40,57 @@ def assert_same(ours, theirs, contexts):
 
 
 @pytest.mark.parametrize(("context", "horizon"), [(168, 24), (1008, 144), (8, 200), (1, 1)])
-def test_equals_the_library(tiny, context, horizon):
-    values = traffic(4, context)
-    ours = predict(start(tiny, horizon), values)
-    theirs = library_call.forecast(tiny, values, horizon)
-    assert_same(ours.quantiles, theirs, values)
-    assert_same(ours.point, theirs[:, 4], values)
+def test_any_shape_is_forecast(tiny, context, horizon):
+    forecast = predict(start(tiny, horizon), traffic(4, context))
+    assert forecast.quantiles.shape == (4, 9, horizon) and np.isfinite(forecast.quantiles).all()
+    np.testing.assert_array_equal(forecast.point, forecast.quantiles[:, 4])
 
 
-def test_each_batch_is_forecast_at_its_own_length(tiny):
-    model = start(tiny)
-    for values in (traffic(1, 100), traffic(1, 40)):
-        assert_same(
-            predict(model, values).quantiles, library_call.forecast(tiny, values, 24), values
-        )
+@pytest.mark.parametrize("horizon", [24, 144])
+def test_contexts_of_similar_lengths_are_forecast_together_as_alone(tiny, horizon):
+    model, batches = start(tiny, horizon), [batch_of(traffic(1, length)) for length in (33, 41, 47)]
+    (joined,) = join_similar(batches, model.length_block)
+    alone = np.vstack([model.predict(batch).quantiles for batch in batches])
+    assert_same(model.predict(joined).quantiles, alone, joined.values)
 
 
 def test_a_context_is_cropped_to_what_the_checkpoint_holds(tmp_path):
-    folder, values = tiny_checkpoint.save(tmp_path, max_seq_len=8), traffic(1, 500)
-    theirs = library_call.forecast(folder, values[:, -6 * 16 :], 24)
-    assert_same(predict(start(folder), values).quantiles, theirs, values)
+    model, values = start(tiny_checkpoint.save(tmp_path, max_seq_len=8)), traffic(1, 500)
+    assert model.lookback == 6 * 16
+    assert_same(predict(model, values).point, predict(model, values[:, -6 * 16 :]).point, values)
     with pytest.raises(Unsupported, match="112 steps at most"):
-        start(folder, 113)
+        start(tmp_path, 113)
 
 
 def test_quantiles_match_their_labels(tmp_path):
-    folder = tiny_checkpoint.save(tmp_path, quantile_levels=(0.05, 0.1, 0.5, 0.9))
-    values = traffic(1, 64)
-    ours = predict(start(folder, levels=(0.1, 0.9)), values)
-    theirs = library_call.forecast(folder, values, 24)
-    assert_same(ours.quantiles, theirs[:, [1, 3]], values)
-    assert_same(ours.point, theirs[:, 2], values)
-    with pytest.raises(Unsupported, match="only the quantiles"):
+    levels, values = (0.05, 0.1, 0.5, 0.9), traffic(1, 64)
+    folder = tiny_checkpoint.save(tmp_path, quantile_levels=levels)
+    # After the first round the library pools its paths, so the quantiles rise.
+    every = predict(start(folder, 80, levels), values).quantiles
+    assert (np.diff(every[..., 64:], axis=1) > 0).all()
+    some = predict(start(folder, 80, (0.1, 0.9)), values)
+    assert_same(some.quantiles, every[:, [1, 3]], values)
+    assert_same(some.point, every[:, 2], values)
+    with pytest.raises(Unsupported, match=r"and not \[0.2,"):
         start(folder)
 
 
 @pytest.mark.parametrize("horizon", [24, 144])
-def test_missing_values_are_masked_as_the_library_does(tiny, horizon):
+def test_missing_values_are_accepted(tiny, horizon):
     values = traffic(3, 168)
     values[0, :40] = values[1, -5:] = values[2] = np.nan
-    ours = predict(start(tiny, horizon), values).quantiles
-    assert np.isfinite(ours).all()
-    assert_same(ours, library_call.forecast(tiny, values, horizon), values)
+    assert np.isfinite(predict(start(tiny, horizon), values).quantiles).all()
+
+
+def test_a_config_may_leave_a_setting_to_the_librarys_default(tmp_path):
+    folder, values = tiny_checkpoint.save(tmp_path), traffic(1, 64)
+    expected, config = (
+        predict(start(folder), values),
+        json.loads((folder / "config.json").read_text()),
+    )
+    del config["quantile_levels"], config["scaling"]
+    (folder / "config.json").write_text(json.dumps(config))
+    assert_same(predict(start(folder), values).quantiles, expected.quantiles, values)
 
 
 def test_a_window_is_forecast_alike_alone_and_among_hundreds(tiny):
@@ -92,17 +104,17 @@ def test_a_window_is_forecast_alike_alone_and_among_hundreds(tiny):
 def test_extreme_series_keep_their_level_and_swing(tiny, horizon):
     wave = np.sin(np.arange(168) * np.pi / 12)
     flat = [np.zeros(168), np.full(168, 1e12)]
-    series = np.array([*flat, 1e6 + 50 * wave, 1e12 + 1e11 * wave, 1e9 * (np.arange(168) == 90)])
+    series = np.array([*flat, 1e12 + 50 * wave, 1e12 + 1e11 * wave, 1e9 * (np.arange(168) == 90)])
     point = predict(start(tiny, horizon), series).point
     distance = np.abs(point - series.mean(axis=1, keepdims=True)).max(axis=1)
-    assert (distance < [0.02, 1e5, 200, 4e11, 4e8]).all(), distance
+    assert (distance < [0.02, 0.02, 200, 4e11, 4e8]).all(), distance
     assert np.ptp(point[2]) > 10
 
 
 @pytest.mark.parametrize("config", [json.dumps({"architectures": ["Chronos2Model"]}), "[]", ""])
 def test_a_checkpoint_of_another_kind_is_refused(tmp_path, config):
     (tmp_path / "config.json").write_text(config)
-    with pytest.raises(ParameterError, match=r"Set checkpoint to a Moirai 2\.0 model"):
+    with pytest.raises(ParameterError, match=r"as Moirai 2\.0.*Set checkpoint to"):
         start(tmp_path)
 
 
@@ -113,8 +125,3 @@ def test_missing_weights_are_refused(tmp_path):
     save_file(tensors, path)
     with pytest.raises(ParameterError, match=r"encoder\.norm\.weight"):
         start(tmp_path)
-
-
-def test_it_starts_without_the_training_libraries():
-    code = "import sys, moirai_adapter; assert not {'lightning', 'gluonts'} & sys.modules.keys()"
-    subprocess.run([sys.executable, "-c", code], check=True)

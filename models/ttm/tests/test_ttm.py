@@ -4,16 +4,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-import library_call
 import numpy as np
 import pytest
 import tiny_checkpoint
-from plain_mixer import PlainMixer
+import torch
+from fast_mixer import FastMixer
 from safetensors.torch import load_file, save_file
+from tsfm_public.toolkit.time_series_preprocessor import DEFAULT_FREQUENCY_MAPPING
 from ttm_adapter import TinyTimeMixer
 
 from netts_protocol import Batch, ParameterError, Setup, Task
 from netts_protocol.manifest import read_manifest
+from netts_protocol.padding import join_similar
 
 MAIN = "d6a79570cac0f33d526601cd3a0fc7c80a8f9a2f"
 
@@ -30,13 +32,18 @@ def pretrained():
     return os.environ["NETTS_WEIGHTS_TTM_512"]
 
 
-def start(folder, horizon=24, step=3600):
-    return TinyTimeMixer(Setup(Task(None, horizon, 24, step), weights=str(folder), threads=2))
+def start(folder, horizon=24, step=3600, implementation="fast"):
+    params = {"implementation": implementation, "lookback": 0}
+    return TinyTimeMixer(Setup(Task(None, horizon, 24, step), None, params, str(folder), threads=2))
 
 
-def predict(folder, values, horizon=24, step=3600):
-    keys = np.arange(len(values))
-    return start(folder, horizon, step).predict(Batch(keys, keys, values, None, None))
+def batch_of(values):
+    keys, times = np.arange(len(values)), np.zeros(values.shape, "M8[us]")
+    return Batch(keys, keys, values, times, times[:, :0])
+
+
+def predict(folder, values, *settings, **named):
+    return start(folder, *settings, **named).predict(batch_of(values)).point
 
 
 def traffic(count, length):
@@ -49,24 +56,33 @@ def assert_same(ours, theirs, contexts):
     np.testing.assert_allclose(ours / scale, np.array(theirs) / scale, rtol=0, atol=1e-5)
 
 
+def assert_like_library(folder, values, horizon=24, step=3600):
+    """The library gets each window alone."""
+    library = start(folder, horizon, step, "library")
+    assert library.resolved_params == {"implementation": "library"}
+    theirs = [library.predict(batch_of(row[None])).point[0] for row in values]
+    assert_same(predict(folder, values, horizon, step), theirs, values)
+
+
 @pytest.mark.parametrize("weights", ["tiny", "pretrained"])
 @pytest.mark.parametrize(("context", "horizon"), [(168, 24), (288, 144), (1008, 144), (8, 200)])
 def test_equals_the_library_when_padded_cropped_and_rolled(request, weights, context, horizon):
-    folder, values = request.getfixturevalue(weights), traffic(3, context)
-    library = library_call.load(folder, horizon)
-    assert_same(predict(folder, values, horizon), [library(row, 7) for row in values], values)
+    assert_like_library(request.getfixturevalue(weights), traffic(3, context), horizon)
 
 
-@pytest.mark.parametrize("weights", ["tiny", "pretrained"])
-def test_equals_the_library_on_raw_values_when_nothing_is_padded(request, weights):
-    folder, values = request.getfixturevalue(weights), traffic(3, 512)
-    library = library_call.load(folder, 24)
-    raw = [library(row, 7, standardise=False) for row in values]
-    assert_same(predict(folder, values), raw, values)
+def test_equals_the_library_when_a_round_is_longer_than_the_context(tmp_path):
+    folder = tiny_checkpoint.save(tmp_path, prediction_length=200)
+    assert_like_library(folder, traffic(2, 168), 450)
+
+
+def test_equals_the_library_on_raw_values_when_nothing_is_padded(pretrained):
+    values, library = traffic(3, 512), start(pretrained, implementation="library").mixer
+    raw = library(torch.from_numpy(values).float(), torch.zeros(3, dtype=int)).detach()
+    assert_same(predict(pretrained, values), raw.numpy(), values)
 
 
 @pytest.mark.parametrize(
-    ("plain", "changes"),
+    ("fast", "changes"),
     [
         (True, {"resolution_prefix_tuning": False}),
         (True, {"adaptive_patching_levels": 0, "num_layers": 2}),
@@ -76,6 +92,7 @@ def test_equals_the_library_on_raw_values_when_nothing_is_padded(request, weight
         (False, {"patch_length": 100, "patch_stride": 100, "resolution_prefix_tuning": False}),
         (False, {"gate_mode": "sigmoid"}),
         (False, {"scaling": None}),
+        (False, {"prediction_filter_length": 10}),
         (False, {"decoder_raw_residual": True}),
         (False, {"use_positional_encoding": True}),
         (False, {"multi_quantile_head": True, "register_tokens": 2}),
@@ -83,34 +100,53 @@ def test_equals_the_library_on_raw_values_when_nothing_is_padded(request, weight
     ],
     ids=str,
 )
-def test_every_variant_equals_the_library(tmp_path, plain, changes):
-    folder, values = tiny_checkpoint.save(tmp_path, **changes), traffic(2, 168)
-    architecture = changes.get("architecture", "TinyTimeMixerForPrediction")
-    library = library_call.load(folder, 24, architecture)
-    assert isinstance(start(folder).network, PlainMixer) == plain
-    assert_same(predict(folder, values), [library(row, 7) for row in values], values)
+def test_every_variant_equals_the_library(tmp_path, fast, changes):
+    adapter = start(tiny_checkpoint.save(tmp_path, **changes))
+    assert isinstance(adapter.mixer, FastMixer) == fast
+    assert hasattr(adapter, "resolved_params") != fast
+    assert_like_library(tmp_path, traffic(2, 168))
 
 
-@pytest.mark.parametrize(("step", "token"), [(600, 4), (3600, 7), (86400, 8), (7, 0), (None, 0)])
-def test_the_frequency_token_follows_the_step(tiny, step, token):
-    values, library = traffic(1, 180), library_call.load(tiny, 24)
-    ours = predict(tiny, values, step=step)
-    assert_same(ours, [library(values[0], token)], values)
-    assert np.abs(ours - library(values[0], token + 1)).max() > 1e-3 * values.std()
+@pytest.mark.parametrize(
+    "name", ["architectures", "num_patches", "d_model", "decoder_d_model", "norm_eps"]
+)
+def test_a_config_may_leave_a_setting_to_the_librarys_default(tmp_path, name):
+    folder, values = tiny_checkpoint.save(tmp_path), traffic(2, 168)
+    expected, config = predict(folder, values), json.loads((folder / "config.json").read_text())
+    del config[name]
+    (folder / "config.json").write_text(json.dumps(config))
+    assert_same(predict(folder, values), expected, values)
+
+
+@pytest.mark.parametrize(
+    ("step", "name"), [(600, "10min"), (3600, "h"), (86400, "D"), (7, "oov"), (None, "oov")]
+)
+def test_the_frequency_token_follows_the_step(tiny, step, name):
+    values = traffic(1, 180)
+    assert start(tiny, step=step).token == DEFAULT_FREQUENCY_MAPPING[name]
+    assert_like_library(tiny, values, step=step)
+    by_minutes = predict(tiny, values, step=60)
+    assert np.abs(predict(tiny, values, step=step) - by_minutes).max() > 1e-3 * values.std()
 
 
 def test_a_frequency_that_the_checkpoint_never_saw_is_unknown(tmp_path):
     folder, values = tiny_checkpoint.save(tmp_path, frequency_token_vocab_size=8), traffic(1, 180)
-    unknown = library_call.load(folder, 24)(values[0], 0)
-    assert_same(predict(folder, values, step=86400), [unknown], values)
+    assert_same(predict(folder, values, step=86400), predict(folder, values, step=None), values)
 
 
 def test_missing_values_are_masked(tiny):
     values = traffic(3, 168)
     values[0, :40] = values[1, -5:] = values[2] = np.nan
-    ours, library = predict(tiny, values), library_call.load(tiny, 24)
-    assert_same(ours[:2], [library(row, 7) for row in values[:2]], values[:2])
-    assert np.isfinite(ours[2]).all()
+    assert_like_library(tiny, values[:2])
+    assert np.isfinite(predict(tiny, values)).all()
+
+
+def test_contexts_of_all_lengths_are_forecast_together_as_alone(tiny):
+    adapter, batches = start(tiny), [batch_of(traffic(1, length)) for length in (5, 77, 180)]
+    assert adapter.lookback == 180
+    (joined,) = join_similar(batches, adapter.length_block)
+    alone = np.vstack([adapter.predict(batch).point for batch in batches])
+    assert_same(adapter.predict(joined).point, alone, joined.values)
 
 
 def test_a_window_is_forecast_alike_alone_and_among_hundreds(tiny):
@@ -125,16 +161,17 @@ def test_extreme_series_get_sensible_forecasts(pretrained, context, share_missed
     steps = np.arange(context + 24)
     wave = np.sin(steps * np.pi / 12)
     flat = np.outer([0, 0.1, 1e12], np.ones_like(steps))
-    series = np.array([*flat, 1e6 + 50 * wave, 1e12 + 1e11 * wave, 1e9 * (steps == 90)])
+    series = np.array([*flat, 1e12 + 50 * wave, 1e12 + 1e11 * wave, 1e9 * (steps == 90)])
     errors = np.abs(predict(pretrained, series[:, :context]) - series[:, context:]).mean(axis=1)
     missed = share_missed * np.abs(wave).mean()
     assert (errors < [0.01, 0.01, 0.01, 50 * missed, 1e11 * missed, 5e7]).all(), errors
 
 
-def test_a_plain_checkpoint_starts_without_transformers(tiny):
+def test_the_fast_implementation_starts_without_transformers(tiny):
     code = (
         "import sys, ttm_adapter, netts_protocol as p;"
-        "ttm_adapter.TinyTimeMixer(p.Setup(p.Task(168, 24), weights=sys.argv[1]));"
+        "params = {'implementation': 'fast', 'lookback': 0};"
+        "ttm_adapter.TinyTimeMixer(p.Setup(p.Task(168, 24), None, params, sys.argv[1]));"
         "assert 'transformers' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, tiny], check=True)
@@ -144,7 +181,7 @@ def test_a_plain_checkpoint_starts_without_transformers(tiny):
     ("config", "cause"),
     [
         (json.dumps({"architectures": ["Chronos2Model"]}), "it holds Chronos2Model"),
-        (json.dumps({"d_model": 64}), "it lacks 'architectures'"),
+        (json.dumps({"d_model": 64}), "cannot be used"),
         ("[]", "cannot be used"),
         ("", "cannot be used"),
     ],
@@ -155,7 +192,7 @@ def test_a_checkpoint_of_another_kind_is_refused(tmp_path, config, cause):
         start(tmp_path)
 
 
-@pytest.mark.parametrize("changes", [{}, {"gate_mode": "sigmoid"}], ids=["plain", "library"])
+@pytest.mark.parametrize("changes", [{}, {"gate_mode": "sigmoid"}], ids=["fast", "library"])
 def test_missing_weights_are_refused(tmp_path, changes):
     path = tiny_checkpoint.save(tmp_path, **changes) / "model.safetensors"
     tensors = load_file(path)

@@ -1,14 +1,9 @@
 """Save a small frequency-token TTM with seeded random weights: python tiny_checkpoint.py FOLDER"""
 
 import sys
-from pathlib import Path
 
 import torch
-
-FAMILY = Path(__file__).resolve().parents[1]
-sys.path += [str(FAMILY), str(FAMILY.parents[1] / "protocol")]
-
-from library_mixer import tinytimemixer  # noqa: E402
+from tsfm_public.models import tinytimemixer
 
 
 def save(folder, architecture="TinyTimeMixerForPrediction", **changes):

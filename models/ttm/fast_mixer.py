@@ -11,6 +11,8 @@ import torch
 from safetensors.torch import load_file
 from torch.nn import functional
 
+from netts_protocol import Setup
+
 # Every option of granite-tsfm that changes the forward pass, at the default that is computed here.
 _OPTIONS = {
     "architectures": ["TinyTimeMixerForPrediction"],
@@ -39,30 +41,53 @@ _EXTRAS = (
     "use_positional_encoding",
     "use_register_context_gating",
 )
+# A checkpoint that leaves one of these to its default is the library's to interpret.
+_SIZES = {
+    "adaptive_patching_levels",
+    "context_length",
+    "d_model",
+    "decoder_adaptive_patching_levels",
+    "decoder_d_model",
+    "decoder_num_layers",
+    "frequency_token_vocab_size",
+    "num_layers",
+    "num_patches",
+    "patch_length",
+}
 _PATCHES, _FEATURES = 0, 1
 
 
-def is_plain(config: dict[str, Any]) -> bool:
-    return (
-        all(config.get(option, value) == value for option, value in _OPTIONS.items())
-        and not any(config.get(extra) for extra in _EXTRAS)
-        and config["num_patches"] > 1
-    )
+class FastMixer:
+    """The fast implementation of Tiny Time Mixer."""
 
+    @staticmethod
+    def suits(config: dict[str, Any]) -> bool:
+        """Whether the checkpoint has the architecture that is computed here."""
+        return (
+            config.keys() >= _SIZES
+            and all(config.get(option, value) == value for option, value in _OPTIONS.items())
+            and not any(config.get(extra) for extra in _EXTRAS)
+            and config["num_patches"] > 1
+        )
 
-class PlainMixer:
-    def __init__(self, folder: Path, config: dict[str, Any], device: torch.device) -> None:
+    def __init__(self, folder: Path, config: dict[str, Any], setup: Setup) -> None:
+        self.config, self.horizon, device = config, setup.task.horizon, setup.device
         tensors = load_file(folder / "model.safetensors")
         self.weights = {name: tensor.to(device, torch.float32) for name, tensor in tensors.items()}
         for name, weight in self.weights.items():
             if weight.ndim == 2 and ".patch_mixer." not in name:
                 self.weights[name] = weight.T.contiguous().T  # Small products run faster so.
         self.parameter_count = sum(tensor.numel() for tensor in tensors.values())
-        self.config = config
 
-    def __call__(
-        self, past: torch.Tensor, observed: torch.Tensor, tokens: torch.Tensor
-    ) -> torch.Tensor:
+    def __call__(self, past: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:
+        """The forecasts of (window, step) contexts, in which NaN is a padded or missing step."""
+        steps, context = past, past.shape[1]
+        while steps.shape[1] < context + self.horizon:
+            steps = torch.hstack([steps, self._next_steps(steps[:, -context:], tokens)])
+        return steps[:, context : context + self.horizon]
+
+    def _next_steps(self, steps: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:
+        past, observed = steps.nan_to_num(), ~steps.isnan()
         count = observed.sum(1, keepdim=True).clamp_min(1)
         mean = (past * observed).sum(1, keepdim=True) / count
         scale = (((past - mean) * observed).square().sum(1, keepdim=True) / count + 1e-5).sqrt()
