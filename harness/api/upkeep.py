@@ -19,6 +19,7 @@ from harness.options import TaskOptions
 from harness.progress import Progress
 from harness.runtimes.choice import Runtimes
 from harness.suites.choice import select_tasks
+from harness.suites.fetching import FETCHERS
 from harness.upkeep.clean import cached_items, clear_leftovers, engine_items
 from harness.upkeep.doctor import examine
 
@@ -73,7 +74,7 @@ def prepare(
     chosen = Selector(runtimes, reporter, task_options.get("suite")).select(
         models, images, entries, params=params
     )
-    if task_options.get("suite") in ("netts", "lstnet") and task_options.get("data") is None:
+    if task_options.get("suite") in FETCHERS and task_options.get("data") is None:
         which: dict[str, Any] = {k: v for k, v in task_options.items() if k in _WHICH_DATA}
         fetch_data(str(task_options["suite"]), progress=progress, **which)
     tasks = select_tasks(reporter, **task_options)

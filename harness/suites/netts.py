@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.data.cesnet import cache, dataset, local, published
 from harness.data.cesnet.query import Query
+from harness.data.croissant import Credit
 from harness.data.panel import Panel
 from harness.data.sizes import size_text
 from harness.errors import HarnessError
@@ -183,6 +184,7 @@ SUITE = Suite(
     working_hours="published",
     rules=Rules(
         corpus="cesnet",
+        credit=Credit(dataset.RECORD, dataset.LICENCE, dataset.CITATION),
         level_of=lambda name: name.partition("/")[0],
         published_series=_published_series,
     ),

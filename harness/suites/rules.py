@@ -1,8 +1,10 @@
-"""How a suite's results are weighed and shown."""
+"""What a suite states of itself, for the code above: its weights, its data and its labels."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+from harness.data.croissant import Credit
 
 Group = tuple[str, str]  # a config and a benchmark
 
@@ -15,6 +17,8 @@ class Rules:
     equal_weights: Literal["benchmarks", "series"] = "benchmarks"
     # The public data that it is made of, by the name under which entries declare training on it.
     corpus: str | None = None
+    # What an export says of that data's origin and licence.
+    credit: Credit | None = None
     # Whether its series are the user's own, and so may have other values from one run to the next.
     users_data: bool = False
     # Whether series that hardly move in the test part are named, and left out of the skill.

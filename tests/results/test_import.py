@@ -3,20 +3,13 @@ import shutil
 import pytest
 
 import harness
-from harness.suites.windows import Windows
-from scoring.made_up import Entry, add_run, make_task, write_netts_eval
+from scoring.made_up import Entry, add_run, netts_task, write_netts_eval
 
 IPS = 1367, 1368, 1605
 
 
 def published(model, mase, ips=IPS, **options):
     return write_netts_eval("published", model, dict.fromkeys(ips, mase), **options)
-
-
-def netts_task(ips=IPS[:2], values=None):
-    drift = {"drift": [f"ips/{number}" for number in ips]}
-    windows = Windows(168, 24, 4030, 5374, 6718)
-    return make_task(values, drift, "h_168_24", windows, 24, suite="netts", expected={"drift": 75})
 
 
 def board(**options):

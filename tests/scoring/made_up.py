@@ -38,6 +38,12 @@ def make_task(values=None, benchmarks=None, config="c", windows=WINDOWS, season=
     )
 
 
+def netts_task(ips=(1367, 1368), values=None):
+    drift = {"drift": [f"ips/{number}" for number in ips]}
+    windows = Windows(168, 24, 4030, 5374, 6718)
+    return make_task(values, drift, "h_168_24", windows, 24, suite="netts", expected={"drift": 75})
+
+
 def comparison(values, point, quantiles=None, windows=WINDOWS, season=4):
     return Comparison(Truth(values, windows, season), point, quantiles, DECILES)
 

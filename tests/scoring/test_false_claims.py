@@ -33,6 +33,15 @@ def test_equal_models_are_told_apart_about_one_time_in_twenty(sizes, copies):
     assert share_of_claims(sizes, copies=copies) < 0.085  # 5%, and the simulation's own error
 
 
+def test_two_series_that_carry_most_of_the_weight_widen_the_interval():
+    groups = np.array(["many"] * 198 + ["odd", "stranger"])
+    loss = np.where(groups[:, None] == "many", [1.0, 2.0], [2.0, 1.0])
+    units, ones = (np.full(200, "c"), groups, np.arange(200)), np.ones(200, int)
+    contest = Contest(built_in()["mase"], Rules(), LINES, *units, ones, ones < 0, loss, loss)
+    first, second = leaderboard(contest, {}).itertuples()
+    assert first.rank_low < 1.1 and first.rank_high > 1.6 and second.tied_with_first
+
+
 def test_too_few_series_make_no_claim():
     assert share_of_claims([1, 1, 5], lead=1, repeats=1) == 0
 

@@ -125,7 +125,7 @@ class Unruly:
             point = np.array([looked_up(context, steps) for context in batch.values])
         levels = np.array(task.quantile_levels)[:: -1 if fault == "crossing" else 1]
         spread = np.quantile(batch.values, levels, axis=1).T
-        status = ["ok"] * len(point)
+        status = ["failed" if fault == "hopeless" else "ok"] * len(point)
         if fault == "gives-up":
             status[1:3] = "failed", "fallback"
         return Forecast(point, np.repeat(spread[:, :, None], steps, axis=2), status)
