@@ -62,7 +62,7 @@ def plain_call(store: Store, result: StoredCell, series: int, windows: int = 0) 
             given,
             setup=json.dumps(asdict(setup) | {"threads": host_cores()}),
             values=values[None] if joint else values,
-            times=task.times(0, origins[-1] + split.horizon),
+            times=task.times(rows, 0, origins[-1] + split.horizon)[0],
             train_end=split.train_end,
             origins=origins,
             trains=entry.model.capabilities.fit,

@@ -104,8 +104,12 @@ class OwnTaskOptions(TypedDict, total=False):
     strategy: Annotated[
         Literal["rolling", "fixed"] | None, Flag("fixed forecasts the last horizon only")
     ]
+    cut: Annotated[
+        Literal["time", "ends"] | None,
+        Flag("test all series at one time, or each at its own end; default: as suits the data"),
+    ]
     stride: Annotated[int | None, Flag("steps between origins; default: the horizon", "N")]
-    expanding: Annotated[bool, Flag("offer all history, and let the model choose")]
+    expanding: Annotated[bool, Flag("give each model all the history that it can use")]
     multivariate: Annotated[bool, Flag("forecast the series together, as channels")]
     clip: Annotated[
         Literal["zero", "none"] | None, Flag("default: zero, unless a value is negative")

@@ -80,14 +80,16 @@ def _characteristics(given: dict[str, Any], progress: Progress) -> pd.DataFrame:
     together = None
     if is_own(given):
         panel = own_data(given, progress).dataset.panel
-        groups = {name: row[None] for name, row in zip(panel.names, panel.values, strict=True)}
-        together = panel.values if len(groups) > 1 else None
+        groups = {name: [panel.series(row)] for row, name in enumerate(panel.names)}
+        together = [values for (values,) in groups.values()] if len(groups) > 1 else None
     else:
         named = named_suite(given)
         for task in named.suite.tasks(named.selection, progress):
-            rows = zip(task.panel.names, task.panel.values[:, None], strict=True)
-            joint = {next(iter(task.definition.benchmarks)): task.panel.values}
-            groups |= joint if task.definition.channels > 1 else dict(rows)
+            series = {name: task.panel.series(row) for row, name in enumerate(task.panel.names)}
+            if task.definition.channels > 1:
+                groups[next(iter(task.definition.benchmarks))] = list(series.values())
+            else:
+                groups |= {name: [values] for name, values in series.items()}
     found: list[dict[str, Any]] = []
     with progress.bar("Computing the characteristics", len(groups)) as advance:
         for name, channels in groups.items():

@@ -12,6 +12,7 @@ from harness.checking.trial import Trials
 from harness.results.forecasts import Answers, as_scored
 from harness.results.stored_cell import StoredCell
 from harness.scoring.comparison import Truth
+from harness.suites.blocks import values_and_windows
 from harness.suites.task import Task
 
 # As a share of a series' range. Float32 sums differ between processors.
@@ -25,7 +26,9 @@ def rerun(entry: Entry, cell: StoredCell, stored: Answers, trials: Trials) -> Fi
     trial = trials.run(entry, cell.task, cell.planned.seed)
     if trial.answers is None:
         return Finding("rerun", "fail", f"It did not finish: {trial.outcome.message}")
-    fresh, series = trial.answers, cell.task.panel.values
+    fresh, panel = trial.answers, cell.task.panel
+    own_values = map(panel.series, range(len(panel.names)))
+    series = np.array([(np.nanmin(values), np.nanmax(values)) for values in own_values])
     gap = largest_gap(stored.point, fresh.point, series)
     if stored.quantiles.size and stored.quantiles.shape == fresh.quantiles.shape:
         gap = max(gap, largest_gap(stored.quantiles, fresh.quantiles, series))
@@ -54,7 +57,7 @@ def probe(
     if trial.answers is None:
         return Finding("probe", "warn", f"It failed on disguised series: {trial.outcome.message}")
 
-    actual = Truth(task.panel.values[rows], task.definition.windows, task.definition.season).actual
+    actual = Truth(*values_and_windows(task, rows), task.definition.season).actual
 
     def error(point: NDArray[np.float64]) -> NDArray[np.float64]:
         # A window given up on counts as a forecast of 0. The floor keeps a perfect score finite.
@@ -75,7 +78,6 @@ def probe(
 def _disguised(
     task: Task, rows: NDArray[np.int64], factors: NDArray[np.float64], weeks: int
 ) -> Task:
-    part = task.panel.part(rows)
-    values, times = part.values * factors[:, None], part.times + np.timedelta64(weeks, "W")
+    scaled = task.panel.part(rows).scaled(factors)
     definition = replace(task.definition, config=f"{task.definition.config}, disguised")
-    return Task(definition, replace(part, values=values, times=times))
+    return Task(definition, replace(scaled, times=scaled.times + np.timedelta64(weeks, "W")))

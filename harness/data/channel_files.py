@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
 
@@ -29,17 +30,23 @@ class Channels:
 
     def times(self, step_seconds: int) -> NDArray[np.datetime64]:
         """In UTC. Where the file only numbers its rows, an even clock stands in."""
-        dates = pd.Index(self.dates.to_pylist() if self.dates else [])
-        if not len(dates) or dates.str.isdecimal().all():
+        dates = None if self.dates is None else self.dates.cast(pa.string())
+        if dates is None or pc.all(pc.utf8_is_decimal(dates)).as_py():
             return nominal_times(self.values.shape[1], step_seconds)
-        times = pd.to_datetime(dates, utc=True, errors="coerce")
-        if times.hasnans:
-            raise HarnessError(f"{self.path}: {dates[times.isna()][0]!r} is no date. {_RESTORE}")
-        stamps = times.tz_localize(None).to_numpy("datetime64[us]")
+        try:
+            stamps = columns.to_numpy(dates.cast(pa.timestamp("us")))
+        except pa.ArrowInvalid:  # Arrow is many times faster, but reads only ISO dates.
+            stamps = self._parsed(pd.Index(dates.to_pylist()))
         # A few originals step back at a clock change, and the published figures keep their order.
         if (stamps[1:] < stamps[:-1]).mean() > 0.01:
             raise HarnessError(f"{self.path}: its rows are not in the order of time. {_RESTORE}")
         return stamps
+
+    def _parsed(self, dates: pd.Index) -> NDArray[np.datetime64]:
+        times = pd.to_datetime(dates, utc=True, errors="coerce")
+        if times.hasnans:
+            raise HarnessError(f"{self.path}: {dates[times.isna()][0]!r} is no date. {_RESTORE}")
+        return times.tz_localize(None).to_numpy("datetime64[us]")
 
 
 def nominal_times(steps: int, step_seconds: int) -> NDArray[np.datetime64]:

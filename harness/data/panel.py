@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -172,7 +173,7 @@ class Panel:
     def cut(self, rows: Rows, start: int, stop: int, layer: Layer = "values") -> Values:
         """(series, step), or (series, covariate, step), for steps from 0 to at most `steps`.
 
-        It is NaN outside a series. It may be a view, so do not change it.
+        It is NaN outside a series. For a slice of rows it may be a view.
         """
         own: Values | None = getattr(self, layer)
         if self.spans is None:
@@ -200,6 +201,12 @@ class Panel:
                 first, earliest = row, self.steps
             earliest = min(earliest, start)
         yield slice(first, len(self.names)), earliest
+
+    def groups(self, size: int) -> list[range]:
+        """Consecutive rows that hold about so many values together."""
+        numbers = end_to_end(self.layout.lengths) // size
+        edges = [0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(numbers)]
+        return [range(first, stop) for first, stop in pairwise(edges)]
 
     def part(self, rows: Rows) -> "Panel":
         """These series, on the same steps."""
@@ -241,6 +248,16 @@ class Panel:
             for part in (self.past_covariates, self.future_covariates)
         )
         return Panel(self.names, self.values.reshape(-1), self.times, past, future, spans)
+
+    def scaled(self, factors: Values) -> "Panel":
+        """With each series' values times its factor."""
+        if self.spans is None:
+            return replace(self, values=self.values * factors[:, None])
+        # Zeros take no memory until they are written, and a part uses few of them.
+        scaled = replace(self, values=np.zeros(len(self.values)))
+        for row, factor in enumerate(factors):
+            scaled.series(row)[:] = self.series(row) * factor
+        return scaled
 
     def with_clock_covariate(self, marks: Values) -> "Panel":
         """With one more future covariate, which has a value for each of the `times`."""

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from harness.catalog.entries import OutsideImage
+from harness.catalog.entries import Entry, OutsideImage, PythonObject
 from harness.errors import CellFailure
 from harness.execution.conversation import Conversation, Skipped
 from harness.execution.jobs import Allotment, Job
@@ -45,6 +46,10 @@ class Site:
     progress: Progress
 
 
+class _OtherContext(CellFailure):
+    """The entry was told the context of a model that trains and does not, or the reverse."""
+
+
 def prepare(cell: Cell, progress: Progress) -> Path | None:
     """Fetch and build what a cell needs, and return the folder of its weights."""
     if cell.obstacle:
@@ -71,7 +76,11 @@ def run_job(job: Job, allotment: Allotment, site: Site) -> Outcome:
     )
     with store.draft() as folder:
         try:
-            outcome = _forecast(job, allotment, outcome, folder / FORECASTS, log, site)
+            attempt = partial(_forecast, job, allotment, outcome, folder / FORECASTS, log, site)
+            try:
+                outcome = attempt(_declares_fit(cell.entry))
+            except _OtherContext:  # An image without a manifest says only in its hello.
+                outcome = attempt(not _declares_fit(cell.entry))
         except Skipped as reason:
             outcome = replace(outcome, status="skipped", message=printable(str(reason)))
         except CellFailure as failure:
@@ -85,11 +94,19 @@ def run_job(job: Job, allotment: Allotment, site: Site) -> Outcome:
 
 
 def _forecast(
-    job: Job, allotment: Allotment, outcome: Outcome, path: Path, log: Log, site: Site
+    job: Job,
+    allotment: Allotment,
+    outcome: Outcome,
+    path: Path,
+    log: Log,
+    site: Site,
+    trains: bool,
 ) -> Outcome:
+    """The entry is told the context of a model that `trains`, or of one that does not."""
     cell, problem, limits = job.cell, job.task, site.limits
     progress = Progress(False) if cell.entry.reference else site.progress
-    entry, runtime, task = cell.entry, cell.runtime, problem.definition.for_model
+    entry, runtime, definition = cell.entry, cell.runtime, problem.definition
+    task = definition.for_training_model if trains else definition.for_model
     if entry.model and entry.model.weights and not cell.checkpoint:
         raise Skipped("none of its checkpoints suits this context and horizon")
     weights = prepare(cell, progress)
@@ -110,9 +127,13 @@ def _forecast(
         outcome.hello.update(conversation.greet(setup))
         start_seconds = time.perf_counter() - began
         capabilities = from_known_keys(Capabilities, outcome.hello["capabilities"])
+        if capabilities.fit != trains and definition.windows.training_context:
+            raise _OtherContext(
+                "its hello changes its mind about `fit`", "Declare it the same for every context"
+            )
         levels = task.quantile_levels if capabilities.quantiles else ()
-        requests = Requests(problem, capabilities, outcome.hello["lookback"])
-        tally = site.new_tally(problem) if problem.definition.windows.sampled else None
+        requests = Requests(problem, capabilities, outcome.hello["lookback"], _is_separable(entry))
+        tally = site.new_tally(problem) if definition.windows.sampled else None
         counts = _record(conversation.forecasts(requests, levels), problem, path, tally, advance)
         conversation.stop()
     return replace(
@@ -120,12 +141,24 @@ def _forecast(
         threads=threads,
         quantile_levels=list(levels),
         windows=counts,
+        context_steps=conversation.context_steps,
         streamed_scores=tally.totals() if tally else {},
         start_seconds=start_seconds,
         fit_seconds=conversation.seconds["fit"],
         forecast_seconds=conversation.seconds["forecast"],
         peak_memory_bytes=watchdog.peak_memory,
     )
+
+
+def _declares_fit(entry: Entry) -> bool:
+    if isinstance(entry.source, PythonObject):
+        return hasattr(entry.source.forecaster, "fit")
+    return entry.model is not None and entry.model.capabilities.fit
+
+
+def _is_separable(entry: Entry) -> bool:
+    """Whether its manifest says that it treats each series on its own."""
+    return entry.model is not None and bool(entry.model.shard_series)
 
 
 def _record(

@@ -14,10 +14,11 @@ import numpy as np
 from harness.errors import CellFailure
 from harness.execution.diagnosis import advice_on_limits
 from harness.execution.limits import Limits, Watchdog, out_of_memory
-from harness.execution.replies import SEE_PROTOCOL, Question, checked_answers, checked_hello
+from harness.execution.replies import SEE_PROTOCOL, Question, add_checked_answers, checked_hello
 from harness.execution.requests import Requests
 from harness.results.forecasts import Answers
 from harness.runtimes.runtime import Session
+from harness.suites.blocks import asked_windows
 from harness.suites.task import Task
 from netts_protocol import VERSION, Setup
 from netts_protocol.framing import Frame, FrameError, StrayOutput, read_frame, write_frame
@@ -35,10 +36,14 @@ class Skipped(Exception):
 
 
 class Conversation:
-    """`seconds` adds up the time spent waiting for each type of request."""
+    """`seconds` adds up the time spent waiting for each type of request.
+
+    `context_steps` has the fewest and the most steps that a window was sent.
+    """
 
     def __init__(self, session: Session, watchdog: Watchdog, limits: Limits, task: Task) -> None:
         self.seconds = dict.fromkeys(_REPLY_TYPES, 0.0)
+        self.context_steps: list[int] = []
         self._session, self._watchdog, self._limits, self._task = session, watchdog, limits, task
 
     def greet(self, setup: Setup) -> dict[str, Any]:
@@ -49,33 +54,38 @@ class Conversation:
         """The answers at each origin. No request is sent before the last one is answered."""
         if requests.capabilities.fit:
             self._ask(requests.fit())
-        coming = self._questions(requests, levels)
+        windows, coming = self._task.definition.windows, self._questions(requests, levels)
         ready = deque(islice(coming, 1))
-        while ready:
-            question, request = ready.popleft()
-            if request is None:
-                ready.extend(islice(coming, 1))
-                yield question.no_answers()
-                continue
-            # The next request is encoded while the entry works, and stays here until its turn.
-            reply = self._ask(
-                request, question.max_reply_bytes, lambda: ready.extend(islice(coming, 1))
-            )
-            yield checked_answers(reply.payload, question)
+        for origin in windows.origins:
+            answers = Answers.unasked(len(self._task.panel.names), len(levels), windows.horizon)
+            while ready and ready[0][0].origin == origin:
+                question, request = ready.popleft()
+                # The next request is encoded while the entry works, and stays here until its turn.
+                reply = self._ask(
+                    request, question.max_reply_bytes, lambda: ready.extend(islice(coming, 1))
+                )
+                add_checked_answers(answers, reply.payload, question)
+            yield answers
 
     def _questions(
         self, requests: Requests, levels: tuple[float, ...]
-    ) -> Iterator[tuple[Question, Frame | None]]:
+    ) -> Iterator[tuple[Question, Frame]]:
         windows, names = self._task.definition.windows, self._task.panel.names
-        asked, first_window = windows.asked(self._task.panel.values, windows.origins), 0
+        asked, first_window = asked_windows(self._task), 0
         if requests.channels > 1:
             asked = np.broadcast_to(asked.any(axis=0), asked.shape)
-        for origin, rows in zip(windows.origins, map(np.flatnonzero, asked.T), strict=True):
-            question = Question(
-                first_window, names, rows, origin, windows.horizon, levels, requests.channels
-            )
-            yield question, requests.forecast(rows, origin, first_window) if len(rows) else None
-            first_window += len(rows) // requests.channels
+        for origin, series in zip(windows.origins, map(np.flatnonzero, asked.T), strict=True):
+            if not len(series):
+                continue
+            steps = requests.context_steps(series, origin)
+            seen = [*self.context_steps, int(steps.min()), int(steps.max())]
+            self.context_steps = [min(seen), max(seen)]
+            for rows in requests.shares(series, origin):
+                question = Question(
+                    first_window, names, rows, origin, windows.horizon, levels, requests.channels
+                )
+                yield question, requests.forecast(rows, origin, first_window)
+                first_window += len(rows) // requests.channels
 
     def stop(self) -> None:
         if failure := self._watchdog.breach():

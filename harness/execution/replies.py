@@ -69,15 +69,12 @@ class Question:
         numbers = (self.horizon + 1) * (len(self.levels) + 1)
         return (1 << 16) + len(self.rows) * (16 * numbers + 2048)
 
-    def no_answers(self) -> Answers:
-        return Answers.unasked(len(self.names), len(self.levels), self.horizon)
-
     def fault(self, series: int, cause: str, fix: str) -> CellFailure:
         return CellFailure(f"series {self.names[series]}, origin {self.origin}: {cause}", fix)
 
 
-def checked_answers(payload: bytes, question: Question) -> Answers:
-    """The forecasts in the order of the task's series, however the entry ordered them."""
+def add_checked_answers(answers: Answers, payload: bytes, question: Question) -> None:
+    """Put each forecast in the row of its series, however the entry ordered them."""
     try:
         table = read_table(payload, SCHEMA)
         column = {name: columns.whole(table[name]) for name in SCHEMA.names}
@@ -87,11 +84,11 @@ def checked_answers(payload: bytes, question: Question) -> Answers:
             f"its answer is not an Arrow stream in the forecast schema ({error!s:.400})",
             SEE_PROTOCOL,
         ) from None
-    answers, series = question.no_answers(), _series(keys, channels, question)
+    series = _series(keys, channels, question)
     answers.status[series] = _statuses(column["status"], series, question)
     kept = np.flatnonzero(answers.status[series] != _FAILED)
     if not len(kept):
-        return answers
+        return
     if len(kept) < len(series):
         series, indices = series[kept], columns.numbers(kept, pa.int64())
         column = {name: values.take(indices) for name, values in column.items()}
@@ -102,11 +99,10 @@ def checked_answers(payload: bytes, question: Question) -> Answers:
     steps, levels = ("steps", question.horizon), ("quantile levels", len(question.levels))
     answers.point[series] = numbers("point", steps)
     if not question.levels:
-        return answers
+        return
     answers.quantiles[series] = numbers("quantiles", levels, steps)
     if (np.abs(numbers("quantile_levels", levels) - question.levels) > 1e-6).any():
         raise CellFailure("its quantile levels are not the task's", f"Answer at {question.levels}")
-    return answers
 
 
 def _finite_numbers(

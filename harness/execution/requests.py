@@ -1,20 +1,21 @@
 """The only place where a task's values are cut out to be sent."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from harness.data.panel import Layer, Values
+from harness.data.spans import Ints
 from harness.suites.task import Task
 from netts_protocol import Batch
 from netts_protocol.contexts import encode_contexts
 from netts_protocol.framing import Frame
 from netts_protocol.messages import Capabilities
 
-Values = NDArray[np.float64]
-Rows = NDArray[np.int64]
+_SHARE_VALUES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -22,81 +23,99 @@ class Requests:
     """A model gets only the covariates that it takes, and gaps only if it takes those.
 
     Where the task fixes no context, it gets the last `lookback` steps, or all that there are.
+    `separable` says that the model treats each series on its own.
     """
 
     task: Task
     capabilities: Capabilities
     lookback: int | None = None
+    separable: bool = False
 
     @property
     def channels(self) -> int:
         """How many series make up one window."""
         return self.task.definition.channels if self.capabilities.multivariate else 1
 
-    @cached_property
-    def _starts(self) -> Rows:
-        """Where each series begins. Channels begin together."""
-        starts = np.isnan(self.task.panel.values).argmin(axis=1)
-        return np.full_like(starts, starts.min()) if self.channels > 1 else starts
-
     def fit(self) -> Frame:
-        """Each series from its first value up to the earliest origin."""
+        """Each series from its first value up to its first origin."""
         windows = self.task.definition.windows
         header = {"type": "fit", "validation_steps": windows.origins[0] - windows.train_end}
-        rows = np.flatnonzero(self._starts < windows.origins[0])
-        return Frame(header, self._payload(rows, self._starts[rows], windows.origins[0], 0, 0))
+        origins = windows.first_origins(self._starts)
+        rows = np.flatnonzero(self._starts < origins)
+        return Frame(header, self._payload(rows, self._starts[rows], origins[rows], 0, 0))
 
-    def forecast(self, rows: Rows, origin: int, first_window: int) -> Frame:
+    def forecast(self, rows: Ints, origin: int, first_window: int) -> Frame:
         """These series' contexts at one origin."""
-        windows = self.task.definition.windows
-        if windows.context:
-            starts = np.full(len(rows), origin - windows.context)
-        else:
-            starts = np.maximum(self._starts[rows], origin - (self.lookback or origin))
-        payload = self._payload(rows, starts, origin, windows.horizon, first_window)
+        starts, origins = origin - self.context_steps(rows, origin), np.full(len(rows), origin)
+        horizon = self.task.definition.windows.horizon
+        payload = self._payload(rows, starts, origins, horizon, first_window)
         return Frame({"type": "forecast"}, payload)
 
-    def _payload(self, rows: Rows, starts: Rows, origin: int, horizon: int, first: int) -> bytes:
-        batches = []
-        for start in np.unique(starts).tolist():
-            alike = np.flatnonzero(starts == start)
-            keys = first + alike[:: self.channels] // self.channels
-            batches.append(self._batch(keys, rows[alike], start, origin, horizon))
-        return encode_contexts(batches)
+    def context_steps(self, rows: Ints, origin: int) -> Ints:
+        """How many steps each of these series is sent at an origin."""
+        if context := self.task.definition.windows.context_for(self.capabilities.fit):
+            return np.full(len(rows), context)
+        return np.minimum(origin - self._starts[rows], self.lookback or origin)
 
-    def _batch(self, keys: Rows, rows: Rows, start: int, origin: int, horizon: int) -> Batch:
-        panel, takes = self.task.panel, self.capabilities
-        clock = self.task.times(start, origin + horizon)
-        times, context = np.broadcast_to(clock, (len(keys), len(clock))), origin - start
+    def shares(self, rows: Ints, origin: int) -> list[Ints]:
+        """The series of each request at an origin: all in one, unless the model cannot tell."""
+        if not self.separable or self.channels > 1:
+            return [rows]
+        sizes = self.context_steps(rows, origin) + self.task.definition.windows.horizon
+        return np.split(rows, np.flatnonzero(np.diff(sizes.cumsum() // _SHARE_VALUES)) + 1)
 
-        def cut(values: Values | None, stop: int, taken: bool = True) -> Any:
-            if values is None or not taken:
+    @cached_property
+    def _starts(self) -> Ints:
+        """Where each series begins. Channels begin together."""
+        starts = self.task.panel.extents[0]
+        return np.full_like(starts, starts.min()) if self.channels > 1 else starts
+
+    def _payload(self, rows: Ints, starts: Ints, origins: Ints, horizon: int, first: int) -> bytes:
+        def batches() -> Iterator[Batch]:
+            # Series that start together have the same origin too.
+            order = np.argsort(starts, kind="stable")
+            for alike in np.split(order, np.flatnonzero(np.diff(starts[order])) + 1):
+                if len(alike):
+                    keys = first + alike[:: self.channels] // self.channels
+                    start, origin = int(starts[alike[0]]), int(origins[alike[0]])
+                    yield self._batch(keys, rows[alike], start, origin, horizon)
+
+        return encode_contexts(batches())
+
+    def _batch(self, keys: Ints, rows: Ints, start: int, origin: int, horizon: int) -> Batch:
+        takes, context = self.capabilities, origin - start
+        clocks = self.task.times(rows[:: self.channels], start, origin + horizon)
+        times = np.broadcast_to(clocks, (len(keys), context + horizon))
+
+        def cut(layer: Layer, stop: int, taken: bool = True) -> Any:
+            if not (taken and self.task.panel.has(layer)):
                 return None
-            return self._cut(values, rows, start, stop).reshape(len(keys), -1, stop - start)
+            return self._cut(layer, rows, start, stop).reshape(len(keys), -1, stop - start)
 
         return Batch(
             windows=keys,
             series=rows[:: self.channels],
-            values=cut(panel.values, origin),
+            values=cut("values", origin),
             times=times[:, :context],
             future_times=times[:, context:],
-            past_covariates=cut(panel.past_covariates, origin, takes.past_covariates),
-            future_covariates=cut(
-                panel.future_covariates, origin + horizon, takes.future_covariates
-            ),
+            past_covariates=cut("past_covariates", origin, takes.past_covariates),
+            future_covariates=cut("future_covariates", origin + horizon, takes.future_covariates),
         )
 
-    def _cut(self, values: Values, rows: Rows, start: int, stop: int) -> Values:
-        part = values[rows, ..., start:stop]
+    def _cut(self, layer: Layer, rows: Ints, start: int, stop: int) -> Values:
+        panel = self.task.panel
+        part = panel.cut(rows, start, min(stop, panel.steps), layer)
         if beyond_data := stop - start - part.shape[-1]:
             part = np.concatenate([part, np.repeat(part[..., -1:], beyond_data, -1)], axis=-1)
         if self.capabilities.missing_values:
             return part
         if self.task.definition.windows.context is None:
             # All history is on offer, so a short look-back into a gap still gets the last value.
-            for place in map(tuple, np.argwhere(np.isnan(part[..., 0]))):
-                earlier = values[(rows[place[0]], *place[1:])][:start]
-                part[(*place, 0)] = next(iter(earlier[~np.isnan(earlier)][-1:]), np.nan)
+            for row, *covariate in np.argwhere(np.isnan(part[..., 0])):
+                since = min(start, max(0, int(panel.layout.starts[rows[row]])))
+                earlier = panel.cut(rows[row : row + 1], since, start, layer)[(0, *covariate)]
+                if len(known := earlier[~np.isnan(earlier)]):
+                    part[(row, *covariate, 0)] = known[-1]
         return _filled(part)
 
 

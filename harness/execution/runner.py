@@ -14,6 +14,7 @@ from harness.results.records import Outcome
 from harness.results.shards import settled_outcome
 from harness.results.store import LOG, Store
 from harness.runtimes.owner import clear_orphans
+from harness.suites.task import Task
 
 EVERY_WINDOW_FAILED = "it gave every window the status failed. Fix the model; see its log."
 Executor = Callable[[list[Job]], Generator[tuple[Job, Outcome], None, None]]
@@ -74,7 +75,7 @@ def run_jobs(
             advance(1)
             cell = originals[job]
             if outcome.status != "done" or not cell.entry.reference:
-                progress.note(f"{job.title}: {_summary(outcome)}")
+                progress.note(f"{job.title}: {_summary(outcome, job.task)}")
             left[cell] -= 1
             if outcome.status == "failed" or (job.is_whole and outcome.failed_every_window):
                 progress.note(f"  Its log: {store.cell_folder(job.key) / LOG}")
@@ -101,7 +102,7 @@ def _prepared(pending: dict[Cell, list[Job]], progress: Progress) -> dict[Cell, 
     return prepared
 
 
-def _summary(outcome: Outcome) -> str:
+def _summary(outcome: Outcome, task: Task) -> str:
     if outcome.status != "done":
         return f"{outcome.status}: {outcome.message}"
     if outcome.failed_every_window:
@@ -111,4 +112,17 @@ def _summary(outcome: Outcome) -> str:
         for status, count in outcome.windows.items()
         if count and status != "ok"
     )
-    return f"done in {outcome.seconds:.1f} s{troubles}"
+    return f"done in {outcome.seconds:.1f} s{_other_context(outcome, task)}{troubles}"
+
+
+def _other_context(outcome: Outcome, task: Task) -> str:
+    """The steps that the model got, unless it got what the task offers, or all if that is less."""
+    windows, steps = task.definition.windows, outcome.context_steps
+    if not steps:
+        return ""
+    history = windows.origins[-1] - int(task.panel.extents[0].min())
+    offered = windows.context or min(history, task.definition.usual_lookback or history)
+    if steps[1] == offered:
+        return ""
+    counts = " to ".join(f"{count:,}" for count in dict.fromkeys(steps))
+    return f" from {counts} {'step' if steps[1] == 1 else 'steps'} of context"

@@ -42,7 +42,7 @@ def _listed(given: Iterable[object]) -> list[object]:
 
 
 def validation_task(task: Task) -> Task:
-    """The task moved back by one part, with all from its first origin on cut away."""
+    """The task moved back by one part, with each series cut off at its first origin."""
     definition, windows = task.definition, task.definition.windows
     end = windows.origins[0]
     if end - windows.train_end < windows.horizon:
@@ -52,12 +52,19 @@ def validation_task(task: Task) -> Task:
         )
     # Trials stop early on a part of their own, which has the same share of their history.
     stopping = max(windows.horizon, windows.train_end * (end - windows.train_end) // end)
+    context = windows.context
+    if context and windows.training_context:  # It was all that there is, and now there is less.
+        context = max(windows.training_context, min(context, windows.train_end))
     moved = replace(
-        windows, train_end=windows.train_end - stopping, test_start=windows.train_end, end=end
+        windows,
+        context=context,
+        train_end=windows.train_end - stopping,
+        test_start=windows.train_end,
+        end=end,
     )
     moved = within_size(moved, len(task.panel.names), definition.channels > 1)
     definition = replace(definition, suite=definition.suite + SEARCH_SUFFIX, windows=moved)
-    return Task(definition, task.panel.until(end))
+    return Task(definition, task.panel.until(end, windows.first_origins(task.panel.extents[0])))
 
 
 def chosen(group: list[Entry], losses: Mapping[str, float]) -> Entry:

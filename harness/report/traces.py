@@ -6,7 +6,7 @@ Of an entry with several seeds, the first is drawn.
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -15,8 +15,6 @@ import numpy as np
 from harness.report import charts
 from harness.report.figures import Figure
 from harness.report.tables import one_line
-from harness.results.forecasts import as_scored
-from harness.results.store import Store
 from harness.results.stored_cell import StoredCell
 from harness.results.table import Results
 from harness.scoring.cells import Scorer
@@ -27,6 +25,8 @@ from harness.suites.task import Task
 # The explorer's share of the page. A value takes two characters, and a line some more.
 MAX_BYTES = 10_000_000
 _LINE_BYTES = 56
+# The times of a series that has its own take as much room as so many lines.
+_TIME_LINES = 7
 # Printable and plain in JSON and HTML: "?" to "~", with "!" for the backslash.
 _DIGITS = np.frombuffer(bytes(range(63, 127)).replace(b"\\", b"!"), np.uint8)
 _MISSING = 4095
@@ -35,13 +35,15 @@ _MISSING = 4095
 @dataclass
 class Traces:
     """One config. `lines` has, by series and entry, the point forecast and any band's edges.
-    `errors` has, by entry and series, the scaled error at each step of the horizon."""
+    `errors` has, by entry and series, the scaled error at each step of the horizon.
+    `own_times` has each drawn series' times, unless they share a clock."""
 
     task: Task
     windows: list[int]
     truth: dict[str, Values] = field(default_factory=dict)
     lines: dict[str, dict[str, list[Values]]] = field(default_factory=dict)
     errors: dict[str, dict[str, Values]] = field(default_factory=dict)
+    own_times: dict[str, list[int]] = field(default_factory=dict)
     failed: set[str] = field(default_factory=set)
 
     @property
@@ -54,9 +56,15 @@ class Traces:
         windows = self.task.definition.windows
         return slice(windows.stored_origins[self.windows[0]] + windows.steps.start, windows.end)
 
-    @property
+    @cached_property
     def times(self) -> list[int]:
-        return self.task.panel.times[self.span].astype("datetime64[ms]").astype(np.int64).tolist()
+        """Those of the shared clock, or else of the task's first series."""
+        return _milliseconds(self.task, 0, self.span)
+
+
+def _milliseconds(task: Task, row: int, span: slice) -> list[int]:
+    times = task.times(slice(row, row + 1), span.start, span.stop)[0]
+    return times.astype("datetime64[ms]").astype(np.int64).tolist()
 
 
 def read_traces(results: Results, series: list[str]) -> dict[str, Traces]:
@@ -77,7 +85,7 @@ def read_traces(results: Results, series: list[str]) -> dict[str, Traces]:
         traces[config] = _planned(cells, shown, share)
         with ThreadPoolExecutor(CELLS_AT_ONCE) as pool:
             for task in dict.fromkeys(cell.task for cell in cells):
-                add = partial(_add, traces[config], results.store, Scorer(results.store, task))
+                add = partial(_add, traces[config], Scorer(results.store, task))
                 alike = [cell for cell in cells if cell.task is task]
                 list(pool.map(add, alike, (cells[cell] for cell in alike)))
     return traces
@@ -86,42 +94,44 @@ def read_traces(results: Results, series: list[str]) -> dict[str, Traces]:
 def _planned(cells: dict[StoredCell, dict[str, int]], names: list[str], share: int) -> Traces:
     """Fewer windows first, and with one window left, fewer series."""
     task = next(iter(cells)).task
-    values: dict[str, Values] = {}
-    for cell, rows in cells.items():
-        values |= {name: cell.task.panel.values[row] for name, row in rows.items()}
-    names, windows = [name for name in names if name in values], task.definition.windows
+    places = {name: (cell.task, row) for cell, rows in cells.items() for name, row in rows.items()}
+    names, windows = [name for name in names if name in places], task.definition.windows
     lines = 1 + sum({c.label: 3 if c.outcome.quantile_levels else 1 for c in cells}.values())
+    if task.panel.by_ends:
+        lines += _TIME_LINES
     fitting = (share // max(1, lines * len(names)) - _LINE_BYTES) // (2 * len(windows.steps))
     if fitting < 1 and names:
         count = max(1, share // (lines * (2 * len(windows.steps) + _LINE_BYTES)))
         names = names[:: -(-len(names) // count)]
     traces = Traces(task, windows.tiles()[-max(1, fitting) :], lines={name: {} for name in names})
-    traces.truth = {name: values[name][traces.span] for name in names}
+    span = traces.span
+    for name in names:
+        holder, row = places[name]
+        traces.truth[name] = holder.panel.cut(slice(row, row + 1), span.start, span.stop)[0]
+        if holder.panel.by_ends:
+            traces.own_times[name] = _milliseconds(holder, row, span)
     return traces
 
 
-def _add(
-    traces: Traces, store: Store, scorer: Scorer, cell: StoredCell, members: dict[str, int]
-) -> None:
-    errors, tails, drawn = [], [], np.array(traces.windows)
-    for pair in scorer.comparisons(cell):
+def _add(traces: Traces, scorer: Scorer, cell: StoredCell, members: dict[str, int]) -> None:
+    entry, names = one_line(cell.label), cell.task.panel.names
+    if cell.outcome.windows.get("failed"):
+        traces.failed.add(entry)
+    errors, drawn = traces.errors.setdefault(entry, {}), np.array(traces.windows)
+    for rows, pair in scorer.comparisons(cell, with_quantiles=bool(traces.truth)):
         scale = pair.truth.scales[0]
         kept = pair.truth.scored & (scale > 0)[..., None]
         scaled = pair.absolute_error * ratio(np.ones(scale.shape), scale)[..., None]
-        errors += list(mean_where(scaled, kept, axis=1))
-        tails += list(pair.point[:, drawn])
-    entry, bands = one_line(cell.label), None
-    if cell.outcome.windows.get("failed"):
-        traces.failed.add(entry)
-    if cell.outcome.quantile_levels and traces.truth:
-        quantiles = store.forecasts(cell.key, cell.task, True, drawn[0]).quantiles[
-            :, drawn - drawn[0]
-        ]
-        bands = as_scored(quantiles[:, :, [0, -1]].swapaxes(1, 2), cell.task)
-    traces.errors.setdefault(entry, {}).update({name: errors[row] for name, row in members.items()})
-    for name in members.keys() & traces.truth.keys():
-        lines = [tails[members[name]], *(() if bands is None else bands[members[name]])]
-        traces.lines[name][entry] = [line.ravel()[: len(traces.truth[name])] for line in lines]
+        by_step = mean_where(scaled, kept, axis=1)
+        lines = [pair.point]
+        if pair.given is not None:
+            lines += [pair.given[:, :, 0], pair.given[:, :, -1]]
+        for row, name in enumerate(names[rows]):
+            if name in members:
+                errors[name] = by_step[row]
+            if name in members and name in traces.truth:
+                steps = len(traces.truth[name])
+                traces.lines[name][entry] = [line[row, drawn].ravel()[:steps] for line in lines]
 
 
 def step_figures(traces: dict[str, Traces], order: list[str]) -> Iterator[Figure]:
@@ -142,9 +152,10 @@ def step_figures(traces: dict[str, Traces], order: list[str]) -> Iterator[Figure
 def forecast_figures(traces: dict[str, Traces], order: list[str], most: int) -> Iterator[Figure]:
     """For export: the last two windows of each config's first series, with the best entries."""
     for config, trace in traces.items():
-        horizon, times = trace.width, trace.times
-        steps = range(max(0, ((len(times) - 1) // horizon - 1) * horizon), len(times))
+        horizon, count = trace.width, len(trace.times)
+        steps = range(max(0, ((count - 1) // horizon - 1) * horizon), count)
         for series in list(trace.truth)[:most]:
+            times = trace.own_times.get(series, trace.times)
             names = [name for name in order if name in trace.lines[series]][:2]
             rows: charts.Rows = [{"kind": "origin", "time": times[s]} for s in steps[::horizon]]
             truth = trace.truth[series]
@@ -189,6 +200,7 @@ def _packed_series(trace: Traces, series: str, names: list[str]) -> dict[str, An
     packed = _packed(np.array([trace.truth[series], *chain(*entries)]))
     return {
         "name": one_line(series),
+        "times": trace.own_times.get(series),
         "truth": next(packed),
         "lines": [[next(packed) for _ in lines] for lines in entries],
     }

@@ -1,34 +1,66 @@
 """Parquet columns of equally long lists, read as arrays."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from harness.errors import HarnessError
 from netts_protocol import columns
 
 _BATCH_VALUES = 1 << 17
+Arrays = dict[str, NDArray[Any]]
 
 
-def read_arrays(path: Path, names: list[str], first_row: int = 0) -> dict[str, NDArray[Any]]:
+def read_batches(path: Path, names: list[str]) -> Iterator[Arrays]:
+    """The columns, a few rows at a time."""
+    file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
+    group = file.metadata.row_group(0)
+    widest = max(group.column(column).num_values for column in range(group.num_columns))
+    size = max(1, _BATCH_VALUES * group.num_rows // widest)
+    for batch in file.iter_batches(size, columns=names, use_threads=False):
+        yield {name: columns.from_nested(batch[name]) for name in names}
+
+
+def read_arrays(path: Path, names: list[str]) -> Arrays:
     """Small batches go straight into the result, which halves the memory and so the time."""
-    file = pq.ParquetFile(path, memory_map=True)
-    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-    starts = np.cumsum([0, *(group.num_rows for group in groups)])
-    first = int(np.searchsorted(starts, first_row, side="right")) - 1
-    if first >= len(groups):
-        raise ValueError(f"it has only {starts[-1]} rows")
-    widest = max(groups[0].column(c).num_values for c in range(file.metadata.num_columns))
-    size = max(1, _BATCH_VALUES * groups[0].num_rows // widest)
-    arrays: dict[str, NDArray[Any]] = {}
-    row = 0
-    for batch in file.iter_batches(size, range(first, len(groups)), names, use_threads=False):
-        for name in names:
-            part = columns.from_nested(batch[name])
+    rows, done = pq.read_metadata(path).num_rows, 0
+    arrays: Arrays = {}
+    for batch in read_batches(path, names):
+        for name, part in batch.items():
             if name not in arrays:
-                arrays[name] = np.empty((starts[-1] - starts[first], *part.shape[1:]), part.dtype)
-            arrays[name][row : row + len(part)] = part
-        row += len(batch)
-    return {name: array[first_row - starts[first] :] for name, array in arrays.items()}
+                arrays[name] = np.empty((rows, *part.shape[1:]), part.dtype)
+            arrays[name][done : done + len(part)] = part
+        done += len(part)
+    return arrays
+
+
+class DiskArray:
+    """An array that grows by rows in a file, and takes no memory but for what is read back."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._no_rows: NDArray[Any] = np.empty(0)
+
+    def append(self, rows: NDArray[Any]) -> None:
+        try:
+            self._file.write(rows.data)
+            self._file.flush()
+        except OSError as error:
+            raise HarnessError(
+                f"Cannot unpack forecasts in the cache: {error.strerror}. Free some space there, "
+                "or set NETTS_CACHE to a folder that has more."
+            ) from None
+        self._no_rows = rows[:0].copy()
+
+    def read_runs(self, firsts: range, length: int) -> NDArray[Any]:
+        """(run, row, ...): so many consecutive rows from each of the `firsts` on."""
+        runs = np.empty((len(firsts), length, *self._no_rows.shape[1:]), self._no_rows.dtype)
+        for first, run in zip(firsts, runs, strict=True):
+            if os.preadv(self._file.fileno(), [run.data], first * runs.strides[1]) < run.nbytes:
+                raise ValueError("it has too few rows")
+        return runs

@@ -1,6 +1,8 @@
 """A cell's forecasts as Parquet: a row for each window, by origin and then by series."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from harness.results.arrays import read_arrays
+from harness import paths
+from harness.data.spans import Rows
+from harness.results.arrays import Arrays, DiskArray, read_arrays, read_batches
 from harness.suites.task import Task
 from netts_protocol import columns
 
@@ -23,6 +27,7 @@ _SCHEMA = pa.schema(
     ]
 )
 _ROW_GROUP_BYTES = 32 << 20
+_BYTES_IN_MEMORY = 32 << 20
 NOT_ASKED = -1
 
 
@@ -43,6 +48,9 @@ class Answers:
     def unasked(cls, series: int, levels: int, horizon: int) -> "Answers":
         nothing = np.full((series, levels + 1, horizon), np.nan)
         return cls(np.full(series, NOT_ASKED, np.int8), nothing[:, 0], nothing[:, 1:])
+
+    def of_series(self, rows: Rows) -> "Answers":
+        return Answers(self.status[rows], self.point[rows], self.quantiles[rows])
 
     def last_steps(self, count: int) -> "Answers":
         return Answers(self.status, self.point[..., -count:], self.quantiles[..., -count:])
@@ -91,25 +99,75 @@ def as_scored(forecasts: NDArray[np.float64], task: Task) -> NDArray[np.float64]
     return np.maximum(forecasts, 0 if task.definition.clip_at_zero else -np.inf, order="C")
 
 
-def read_forecasts(path: Path, task: Task, with_quantiles: bool, first_window: int) -> Answers:
+def read_forecasts(path: Path, task: Task, with_quantiles: bool) -> Answers:
+    """All of a cell's answers at once."""
+    shape = len(task.definition.windows.stored_origins), len(task.panel.names)
+    read = read_arrays(path, _columns(with_quantiles))
+    return _by_series({name: rows.reshape(*shape, *rows.shape[1:]) for name, rows in read.items()})
+
+
+def read_by_series(
+    path: Path, task: Task, with_quantiles: bool, blocks: Sequence[slice]
+) -> Iterator[Answers]:
+    """All the windows of each block of series, in bounded memory. The blocks are in order.
+
+    The file is ordered by origin, so a large one is first unpacked onto the disk.
+    """
     windows, series = task.definition.windows, len(task.panel.names)
-    names = ["status", "point", *["quantiles"] * with_quantiles]
-    read = read_arrays(path, names, first_row=first_window * series)
-    shape = len(windows.stored_origins) - first_window, series
-    point = read["point"].reshape(*shape, len(windows.steps))
-    quantiles = read.get("quantiles", np.empty(0))
-    quantiles = quantiles.reshape(*shape, quantiles.size // point.size, len(windows.steps))
-    return Answers(read["status"].reshape(shape).T, point.swapaxes(0, 1), quantiles.swapaxes(0, 1))
+    lines = 1 + len(task.definition.for_model.quantile_levels) if with_quantiles else 1
+    series_in_memory = _BYTES_IN_MEMORY // (
+        8 * lines * len(windows.stored_origins) * len(windows.steps)
+    )
+    if series <= series_in_memory:
+        yield from map(read_forecasts(path, task, with_quantiles).of_series, blocks)
+        return
+    with ExitStack() as files:
+        unpacked = {
+            name: DiskArray(files.enter_context(tempfile.TemporaryFile(dir=paths.cache("scratch"))))
+            for name in _columns(with_quantiles)
+        }
+        for batch in read_batches(path, list(unpacked)):
+            for name, rows in batch.items():
+                unpacked[name].append(rows)
+        held = range(0)
+        for block in blocks:
+            if block.stop > held.stop:
+                stop = max(block.stop, min(series, block.start + series_in_memory))
+                held = range(block.start, stop)
+                firsts = range(held.start, len(windows.stored_origins) * series, series)
+                answers = _by_series(
+                    {n: a.read_runs(firsts, len(held)) for n, a in unpacked.items()}
+                )
+            yield answers.of_series(slice(block.start - held.start, block.stop - held.start))
 
 
-def read_by_origin(path: Path, series: int) -> Iterator[Answers]:
+def read_by_origin(path: Path, series: int, with_quantiles: bool = True) -> Iterator[Answers]:
     """The answers as they were appended."""
-    file = pq.ParquetFile(path)
-    for group in map(file.read_row_group, range(file.num_row_groups)):
-        status, point, quantiles = (
-            columns.from_nested(columns.whole(group[name]))
-            for name in ("status", "point", "quantiles")
-        )
-        quantiles = quantiles.reshape(len(point), quantiles.shape[1], point.shape[1])
-        for rows in (slice(at, at + series) for at in range(0, len(point), series)):
-            yield Answers(status[rows], point[rows], quantiles[rows])
+    waiting: list[Arrays] = []
+    count = 0
+    for batch in read_batches(path, _columns(with_quantiles)):
+        waiting.append(batch)
+        count += len(batch["status"])
+        if count < series:
+            continue
+        joined = {name: np.concatenate([part[name] for part in waiting]) for name in batch}
+        answers, used = _answers(joined), count - count % series
+        for first in range(0, used, series):
+            yield answers.of_series(slice(first, first + series))
+        count -= used
+        waiting = [{name: rows[used:] for name, rows in joined.items()}]
+
+
+def _columns(with_quantiles: bool) -> list[str]:
+    return ["status", "point", "quantiles"] if with_quantiles else ["status", "point"]
+
+
+def _answers(read: Arrays) -> Answers:
+    """Quantiles that were not read, or not given, have no levels."""
+    point, quantiles = read["point"], read.get("quantiles", np.empty(0))
+    shape = *point.shape[:-1], quantiles.size // point.size, point.shape[-1]
+    return Answers(read["status"], point, quantiles.reshape(shape))
+
+
+def _by_series(by_origin: Arrays) -> Answers:
+    return _answers({name: array.swapaxes(0, 1) for name, array in by_origin.items()})

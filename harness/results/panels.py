@@ -1,57 +1,101 @@
-"""The truth, stored beside the forecasts so that a results folder can be scored by itself."""
+"""The truth, stored beside the forecasts so that a results folder can be scored by itself.
 
+`series.parquet` has a row for each series, and `times.parquet` one for each time. A ragged panel's
+lists differ in length, and `spans.parquet` says where each lies.
+"""
+
+import json
 from collections.abc import Callable, Iterator
+from dataclasses import fields
 from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from harness.data.panel import Panel
+from harness.data.panel import LAYERS, Layer, Panel, Values
+from harness.data.spans import Spans, end_to_end
 from harness.results.arrays import read_arrays
 from netts_protocol import columns
 from netts_protocol.contexts import TIME
 
 _ROW_GROUP_VALUES = 1 << 21
+_SERIES, _TIMES, _SPANS = "series.parquet", "times.parquet", "spans.parquet"
+_SPAN_COLUMNS = ["lengths", "time_offsets", "starts"]
+_PANEL_FIELDS = frozenset(field.name for field in fields(Panel))
 
 
 def write_panel(folder: Path, panel: Panel) -> None:
-    times = pa.Table.from_arrays([columns.numbers(panel.times, TIME)], ["time"])
-    pq.write_table(times, folder / "times.parquet", use_dictionary=False)
+    by_time = {"time": columns.numbers(panel.times, TIME)}
+    if panel.clock_covariates is not None:
+        by_time["covariates"] = columns.nested(panel.clock_covariates.T, pa.float64())
+    pq.write_table(pa.table(by_time), folder / _TIMES, use_dictionary=False)
+    if spans := panel.spans:
+        places = {name: columns.numbers(getattr(spans, name), pa.int64()) for name in _SPAN_COLUMNS}
+        shared = json.dumps({"steps": spans.steps, "one_clock": spans.one_clock})
+        pq.write_table(pa.table(places, metadata={"spans": shared}), folder / _SPANS)
     tables = _row_groups(panel)
     first = next(tables)
     with pq.ParquetWriter(
-        folder / "series.parquet", first.schema, use_dictionary=False, write_statistics=False
+        folder / _SERIES, first.schema, use_dictionary=False, write_statistics=False
     ) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
 
 
 def _row_groups(panel: Panel) -> Iterator[pa.Table]:
-    parts = {
-        name: part
-        for name in ("values", "past_covariates", "future_covariates")
-        if (part := getattr(panel, name)) is not None
-    }
-    size = max(1, _ROW_GROUP_VALUES // len(panel.times))
-    for start in range(0, len(panel.names), size):
-        rows = slice(start, start + size)
-        arrays = [columns.nested(part[rows], pa.float64()) for part in parts.values()]
-        yield pa.Table.from_arrays(
-            [columns.strings(panel.names[rows]), *arrays], ["series", *parts]
-        )
+    layers = [layer for layer in LAYERS if getattr(panel, layer) is not None]
+    for rows in panel.groups(_ROW_GROUP_VALUES):
+        names = columns.strings(panel.names[rows.start : rows.stop])
+        arrays = [_column(panel, layer, rows) for layer in layers]
+        yield pa.Table.from_arrays([names, *arrays], ["series", *layers])
+
+
+def _column(panel: Panel, layer: Layer, rows: range) -> pa.Array:
+    """A list of values for each series, or a list of those for its covariates."""
+    lines = [line for row in rows for line in panel.lines(row, layer)]
+    numbers = columns.numbers(np.concatenate(lines), pa.float64())
+    column = columns.lists(numbers, [len(line) for line in lines])
+    if layer == "values":
+        return column
+    return columns.lists(column, np.full(len(rows), len(lines) // len(rows)))
 
 
 def read_panel(folder: Path) -> Panel:
-    times = read_arrays(folder / "times.parquet", ["time"])["time"]
-    parts = pq.read_schema(folder / "series.parquet").names[1:]
-    return Panel(_read_names(folder), times=times, **read_arrays(folder / "series.parquet", parts))
+    by_time = read_arrays(folder / _TIMES, pq.read_schema(folder / _TIMES).names)
+    file = pq.ParquetFile(folder / _SERIES)
+    names, layers = file.read(["series"])["series"].to_pylist(), file.schema_arrow.names[1:]
+    if not (folder / _SPANS).exists():
+        full: dict[str, Any] = read_arrays(folder / _SERIES, layers)
+        return Panel(names, times=by_time["time"], **full)
+    places: dict[str, Any] = read_arrays(folder / _SPANS, _SPAN_COLUMNS)
+    shared = json.loads(pq.read_schema(folder / _SPANS).metadata[b"spans"])
+    spans = Spans(offsets=end_to_end(places["lengths"]), **places, **shared)
+    flat: dict[str, Any] = {layer: _read_flat(file, layer) for layer in layers}
+    marks = by_time["covariates"].T if "covariates" in by_time else None
+    return Panel(names, times=by_time["time"], spans=spans, clock_covariates=marks, **flat)
 
 
-def _read_names(folder: Path) -> list[str]:
-    return pq.ParquetFile(folder / "series.parquet").read(["series"])["series"].to_pylist()
+def _read_flat(file: pq.ParquetFile, layer: str) -> Values:
+    """A ragged panel's values or covariates, a row group at a time."""
+    groups = range(file.num_row_groups)
+    size = sum(file.metadata.row_group(group).column(1).num_values for group in groups)
+    flat, done = np.empty((0, 0)), 0
+    for group in groups:
+        column = columns.whole(file.read_row_group(group, [layer], use_threads=False)[layer])
+        lines = column if layer == "values" else column.flatten()
+        count = len(lines) // len(column)
+        if not group:
+            flat = np.empty((count, size))
+        for index in range(count):
+            own = lines if count == 1 else lines[index::count]
+            part = columns.to_numpy(own.flatten())
+            flat[index, done : done + len(part)] = part
+        done += len(part)
+    return flat[0, :done] if layer == "values" else flat[:, :done]
 
 
 class LazyPanel(Panel):
@@ -64,6 +108,6 @@ class LazyPanel(Panel):
         vars(self).update(digest=folder.name, _read=cache(read))
 
     def __getattribute__(self, name: str) -> Any:
-        if name in ("names", "values", "times", "past_covariates", "future_covariates"):
+        if name in _PANEL_FIELDS:
             return getattr(self._read(), name)
         return super().__getattribute__(name)

@@ -20,6 +20,8 @@ class Outcome:
     threads: int = 0
     quantile_levels: list[float] = field(default_factory=list)
     windows: dict[str, int] = field(default_factory=dict)
+    # The fewest and the most steps of context that a window was sent.
+    context_steps: list[int] = field(default_factory=list)
     start_seconds: float = 0.0
     fit_seconds: float = 0.0
     forecast_seconds: float = 0.0

@@ -69,8 +69,10 @@ def _sum(outcomes: list[Outcome]) -> Outcome:
     windows: Counter[str] = Counter()
     for outcome in outcomes:
         windows.update(outcome.windows)
+    steps = [count for outcome in outcomes for count in outcome.context_steps]
     return replace(
         outcomes[0],
+        context_steps=[min(steps), max(steps)] if steps else [],
         windows=dict(windows),
         threads=max(outcome.threads for outcome in outcomes),
         start_seconds=sum(outcome.start_seconds for outcome in outcomes),

@@ -27,7 +27,7 @@ from harness.errors import HarnessError
 from harness.hashing import digest, file_digest
 from harness.paths import STORE_MARKER
 from harness.results import migrations
-from harness.results.forecasts import Answers, read_forecasts
+from harness.results.forecasts import Answers, read_by_origin, read_by_series, read_forecasts
 from harness.results.imported import Imported, from_table, merged, to_table
 from harness.results.panels import LazyPanel, read_panel, write_panel
 from harness.results.records import Outcome, Planned, RunRecord
@@ -190,13 +190,29 @@ class Store:
         for folder in self._cell_folders(key):
             shutil.rmtree(folder, ignore_errors=True)
 
-    def forecasts(
-        self, key: str, task: Task, with_quantiles: bool = False, first_window: int = 0
-    ) -> Answers:
+    def forecasts(self, key: str, task: Task, with_quantiles: bool = False) -> Answers:
+        """All of a cell's answers at once."""
+        with self._forecasts_file(key) as path:
+            return read_forecasts(path, task, with_quantiles)
+
+    def forecasts_by_series(
+        self, key: str, task: Task, blocks: Sequence[slice], with_quantiles: bool = False
+    ) -> Iterator[Answers]:
+        """The answers for each block of series, in bounded memory."""
+        with self._forecasts_file(key) as path:
+            yield from read_by_series(path, task, with_quantiles, blocks)
+
+    def forecasts_by_origin(self, key: str, task: Task) -> Iterator[Answers]:
+        """The point forecasts at each stored origin."""
+        with self._forecasts_file(key) as path:
+            yield from read_by_origin(path, len(task.panel.names), with_quantiles=False)
+
+    @contextmanager
+    def _forecasts_file(self, key: str) -> Iterator[Path]:
         self.check_forecasts(key)
         path = self.cell_folder(key) / FORECASTS
         with _intact(path, path.parent):
-            return read_forecasts(path, task, with_quantiles, first_window)
+            yield path
 
     def check_forecasts(self, key: str) -> None:
         """Raise unless a cell's forecasts have the hash that was recorded with them."""

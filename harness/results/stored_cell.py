@@ -57,6 +57,7 @@ class StoredCell:
             "config": f"{self.config}, seed {outcome.seed}",
             "status": ": ".join(filter(None, (outcome.status, outcome.message))),
             "windows": ", ".join(f"{n} {status}" for status, n in outcome.windows.items() if n),
+            "context": " to ".join(map(str, dict.fromkeys(outcome.context_steps))),
             "ran on": f"{outcome.runtime}, {outcome.device}, {outcome.threads} threads",
             "seconds": any(times) and "start {:.1f}, fit {:.1f}, forecast {:.1f}".format(*times),
             "peak memory": outcome.peak_memory_bytes and f"{outcome.peak_memory_bytes >> 20} MiB",

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.data.spans import Rows
 from harness.errors import HarnessError
 from harness.hashing import digest, file_digest
 from harness.results.forecasts import Answers, as_scored
@@ -19,15 +20,17 @@ from harness.results.store import Store
 from harness.results.stored_cell import StoredCell
 from harness.scoring.comparison import Comparison, Truth, Values
 from harness.scoring.metrics import Metric, from_cache_key
+from harness.scoring.streaming import BY_WINDOW, Tally
+from harness.suites.blocks import series_blocks, values_and_windows
 from harness.suites.task import Task
 from netts_protocol.forecasts import STATUSES
 
-# Series are scored a few at a time, which keeps the working set in the processor's cache.
-_CHUNK_VALUES = 1 << 16
+_KEPT_BLOCKS = 24
 # The code that shapes a score.
 _SOURCES = (
     *(f"scoring/{name}.py" for name in ("cells", "channels", "comparison", "formulas", "metrics")),
-    *("results/forecasts.py", "suites/task.py", "suites/windows.py"),
+    *("scoring/streaming.py", "results/forecasts.py", "data/panel.py", "data/spans.py"),
+    *("suites/blocks.py", "suites/task.py", "suites/windows.py"),
 )
 STATUS = "status"
 
@@ -38,6 +41,7 @@ class Scorer:
     def __init__(self, store: Store, task: Task) -> None:
         self._store, self._task = store, task
         self._rows = sum(map(len, task.definition.benchmarks.values()))
+        self._kept_truths: dict[int, Truth] = {}
 
     def scores(self, cell: StoredCell, metrics: Sequence[Metric]) -> dict[str, Values]:
         """The status, as an index into the protocol's, and the metrics by name."""
@@ -55,29 +59,28 @@ class Scorer:
     def compute(self, cell: StoredCell, metrics: Sequence[Metric]) -> dict[str, Values]:
         """As `scores`, from the forecasts alone. A series' status is that of its worst window,
         and one that failed has no scores."""
-        answers = self._answers(cell, any(metric.quantiles for metric in metrics))
-        status = answers.status.max(axis=1, initial=0)
-        streamed = cell.outcome.streamed_scores
-        if streamed and cell.outcome.windows["failed"]:  # perhaps in a window that is not stored
-            status[:] = STATUSES.index("failed")
-        failed, members = status == STATUSES.index("failed"), np.concatenate(self._benchmarks)
+        status = np.empty(len(self._task.panel.names), np.int8)
         by_series = {m: np.empty(len(status)) for m in metrics if not m.spans_channels}
-        for rows, truth in self._chunks if by_series else ():
-            pair = self._comparison(cell, answers, rows, truth)
-            for metric, values in by_series.items():
-                values[rows] = _applied(metric, pair, (len(truth.series),))
+        with_quantiles = any(metric.quantiles for metric in by_series)
+        for rows, answers in self._answers(cell, with_quantiles):
+            status[rows] = answers.status.max(axis=1, initial=0)
+            if by_series:
+                pair = self._comparison(cell, answers, self._block_truth(rows))
+                for metric, values in by_series.items():
+                    values[rows] = _applied(metric, pair, (len(pair.point),))
+        if cell.outcome.streamed_scores and cell.outcome.windows["failed"]:
+            status[:] = STATUSES.index("failed")  # perhaps in a window that is not stored
+        failed, members = status == STATUSES.index("failed"), np.concatenate(self._benchmarks)
         scores = {m.name: np.where(failed, np.nan, v)[members] for m, v in by_series.items()}
 
-        by_benchmark: dict[Metric, list[Values]] = {m: [] for m in metrics if m.spans_channels}
-        for channels in self._benchmarks if by_benchmark else ():
-            pair = self._comparison(cell, answers, channels, self._truth(channels))
-            for metric, parts in by_benchmark.items():
-                score: Any = np.nan
-                if not failed[channels].any():
-                    known = metric.cache_key in streamed
-                    score = streamed[metric.title] if known else _applied(metric, pair, ())
-                parts.append(np.full(len(channels), score, float))
-        scores |= {metric.name: np.concatenate(parts) for metric, parts in by_benchmark.items()}
+        if spanning := [metric for metric in metrics if metric.spans_channels]:
+            by_benchmark = [
+                {} if failed[channels].any() else self._dataset_scores(cell, channels, spanning)
+                for channels in self._benchmarks
+            ]
+            for metric in spanning:
+                each = np.array([found.get(metric) for found in by_benchmark], float)
+                scores[metric.name] = each.repeat([len(rows) for rows in self._benchmarks])
         return scores | {STATUS: status[members].astype(float)}
 
     def wrong_in_cache(self, cell: StoredCell) -> list[str]:
@@ -92,19 +95,40 @@ class Scorer:
             if key not in fresh or not np.allclose(values, fresh[key], 1e-9, 0, equal_nan=True)
         ]
 
-    def comparisons(self, cell: StoredCell) -> Iterator[Comparison]:
-        """The point forecasts beside the truth, a few series at a time."""
-        answers = self._answers(cell, False)
-        return (self._comparison(cell, answers, *chunk) for chunk in self._chunks)
+    def comparisons(
+        self, cell: StoredCell, with_quantiles: bool = False
+    ) -> Iterator[tuple[slice, Comparison]]:
+        """The forecasts beside the truth, a few rows of the panel at a time."""
+        for rows, answers in self._answers(cell, with_quantiles):
+            yield rows, self._comparison(cell, answers, self._block_truth(rows))
+
+    def _dataset_scores(
+        self, cell: StoredCell, channels: NDArray[np.int64], metrics: list[Metric]
+    ) -> dict[Metric, Any]:
+        """TFB's metrics are means over windows, so they never need all the forecasts at once."""
+        totals = dict(cell.outcome.streamed_scores)
+        if keys := {m.title for m in metrics if m.cache_key in BY_WINDOW} - totals.keys():
+            tally = Tally(self._task, channels, keys, stored_only=True)
+            for answers in self._store.forecasts_by_origin(cell.key, self._task):
+                tally.add(answers)
+            totals |= tally.totals()
+        scores: dict[Metric, Any] = {m: totals[m.title] for m in metrics if m.cache_key in totals}
+        if others := [metric for metric in metrics if metric not in scores]:
+            with_quantiles = bool(cell.outcome.quantile_levels) and any(m.quantiles for m in others)
+            answers = self._store.forecasts(cell.key, self._task, with_quantiles)
+            pair = self._comparison(cell, answers.of_series(channels), self._truth(channels))
+            scores |= {metric: _applied(metric, pair, ()) for metric in others}
+        return scores
 
     def _stamp(self, cell: StoredCell) -> str:
         """A file that has changed is read again, and so checked."""
         files = self._store.file_stamps(cell.key, self._task)
         return digest(_code_digest(), self._task.digest, cell.outcome.forecasts_sha256, files)
 
-    def _answers(self, cell: StoredCell, with_quantiles: bool) -> Answers:
+    def _answers(self, cell: StoredCell, with_quantiles: bool) -> Iterator[tuple[slice, Answers]]:
         with_quantiles = with_quantiles and bool(cell.outcome.quantile_levels)
-        return self._store.forecasts(cell.key, self._task, with_quantiles)
+        read = self._store.forecasts_by_series(cell.key, self._task, self._blocks, with_quantiles)
+        return zip(self._blocks, read, strict=True)
 
     @cached_property
     def _benchmarks(self) -> list[NDArray[np.int64]]:
@@ -114,24 +138,26 @@ class Scorer:
         return [np.array([position[name] for name in names]) for names in groups if names]
 
     @cached_property
-    def _chunks(self) -> list[tuple[slice, Truth]]:
-        windows = self._task.definition.windows
-        size = max(1, _CHUNK_VALUES // (len(windows.stored_origins) * len(windows.steps)))
-        slices = (slice(at, at + size) for at in range(0, len(self._task.panel.names), size))
-        return [(rows, self._truth(rows)) for rows in slices]
+    def _blocks(self) -> list[slice]:
+        return series_blocks(self._task)
 
-    def _truth(self, rows: slice | NDArray[np.int64]) -> Truth:
-        definition = self._task.definition
-        return Truth(self._task.panel.values[rows], definition.windows, definition.season)
+    def _block_truth(self, rows: slice) -> Truth:
+        """The first few are kept for the task's other cells."""
+        if rows.start in self._kept_truths:
+            return self._kept_truths[rows.start]
+        truth = self._truth(rows)
+        if len(self._kept_truths) < _KEPT_BLOCKS:
+            self._kept_truths[rows.start] = truth
+        return truth
 
-    def _comparison(
-        self, cell: StoredCell, answers: Answers, rows: slice | NDArray[np.int64], truth: Truth
-    ) -> Comparison:
-        definition = self._task.definition
-        point = as_scored(answers.point[rows], self._task)
-        levels = tuple(cell.outcome.quantile_levels) or definition.for_model.quantile_levels
-        given = as_scored(answers.quantiles[rows], self._task) if answers.quantiles.size else None
-        return Comparison(truth, point, given, levels)
+    def _truth(self, rows: Rows) -> Truth:
+        return Truth(*values_and_windows(self._task, rows), self._task.definition.season)
+
+    def _comparison(self, cell: StoredCell, answers: Answers, truth: Truth) -> Comparison:
+        task = self._task
+        levels = tuple(cell.outcome.quantile_levels) or task.definition.for_model.quantile_levels
+        given = as_scored(answers.quantiles, task) if answers.quantiles.size else None
+        return Comparison(truth, as_scored(answers.point, task), given, levels)
 
 
 def _applied(metric: Metric, pair: Comparison, shape: tuple[int, ...]) -> Values:

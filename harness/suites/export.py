@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from harness.data import croissant
 from harness.data.croissant import Credit, described
-from harness.data.panel import Panel
+from harness.data.panel import LAYERS, Panel, Values
 from harness.suites.task import Task
 
 _ROW_GROUP_ROWS = 1 << 20
@@ -27,7 +27,7 @@ _TASKS = pa.schema(
         described("horizon", pa.int64(), "The steps to forecast"),
         described("stride", pa.int64(), "The steps between two origins; if null, the horizon"),
         described("last_step_only", pa.bool_(), "Whether only the horizon's last step is scored"),
-        described("train_end", pa.int64(), "The first step of the validation part, from 0"),
+        described("train_end", pa.int64(), "The series' first step of validation, from 0"),
         described("test_start", pa.int64(), "The first step of the test part"),
         described("end", pa.int64(), "The step after the test part"),
     ]
@@ -47,8 +47,9 @@ def write_export(folder: Path, tasks: list[Task], credit: Credit | None) -> list
             _write_values(path, task.panel)
             files[task.panel.digest] = path
         shared = asdict(definition) | asdict(definition.windows)
+        shared["file"], own_steps = files[task.panel.digest].name, _own_steps(task)
         rows += [
-            shared | {"benchmark": group, "series": name, "file": files[task.panel.digest].name}
+            shared | own_steps[name] | {"benchmark": group, "series": name}
             for group, names in definition.benchmarks.items()
             for name in names
         ]
@@ -66,31 +67,58 @@ def write_export(folder: Path, tasks: list[Task], credit: Credit | None) -> list
 def _description(tasks: list[Task]) -> str:
     definitions = [task.definition for task in tasks]
     configs = ", ".join(definition.config for definition in definitions)
-    return (
-        f"Time series and forecasting tasks ({configs}), exported by NetTS Harness."
-        + " The data is synthetic." * any(definition.synthetic for definition in definitions)
-        + " Partial: some series are missing." * any(d.partial for d in definitions)
-    )
+    text = f"Time series and forecasting tasks ({configs}), exported by NetTS Harness."
+    if any(definition.synthetic for definition in definitions):
+        text += " The data is synthetic."
+    if any(definition.partial for definition in definitions):
+        text += " Partial: some series are missing."
+    return text
 
 
 def _write_values(path: Path, panel: Panel) -> None:
-    parts = [(described("value", pa.float64(), "Null where it is missing"), panel.values)]
-    for kind, block in (("past", panel.past_covariates), ("future", panel.future_covariates)):
-        for index in range(0 if block is None else block.shape[1]):
-            assert block is not None
-            column = described(f"{kind}_{index + 1}", pa.float64(), f"A {kind} covariate")
-            parts.append((column, block[:, index]))
+    """A row for each of a series' own times."""
+    fields = [described("value", pa.float64(), "Null where it is missing")]
+    past, future = (len(panel.lines(0, layer)) for layer in LAYERS[1:])
+    if panel.clock_covariates is not None:
+        future += len(panel.clock_covariates)
+    for kind, count in (("past", past), ("future", future)):
+        text = f"A {kind} covariate"
+        fields += [described(f"{kind}_{n + 1}", pa.float64(), text) for n in range(count)]
     time = described("time", pa.timestamp("us", "UTC"), "The time of the step")
-    schema = pa.schema([_SERIES, time, *(column for column, _ in parts)])
-    steps = len(panel.times)
-    size = max(1, _ROW_GROUP_ROWS // steps)
+    schema, lengths = pa.schema([_SERIES, time, *fields]), panel.layout.lengths
     with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=["series"]) as writer:
-        for start in range(0, len(panel.names), size):
-            rows = slice(start, start + size)
-            names = pa.array(panel.names[rows])
+        for rows in panel.groups(_ROW_GROUP_ROWS):
+            times = np.concatenate([panel.series_times(row) for row in rows])
+            lines = zip(*(_all_lines(panel, row) for row in rows), strict=True)
+            names = pa.array(panel.names[rows.start : rows.stop])
             arrays = [
-                names.take(np.repeat(np.arange(len(names)), steps)),
-                pa.array(np.tile(panel.times, len(names)), time.type),
-                *(pa.array(values[rows].ravel(), from_pandas=True) for _, values in parts),
+                names.take(np.repeat(np.arange(len(rows)), lengths[rows.start : rows.stop])),
+                pa.array(times, time.type),
+                *(pa.array(np.concatenate(parts), from_pandas=True) for parts in lines),
             ]
             writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
+
+
+def _all_lines(panel: Panel, row: int) -> list[Values]:
+    """A series' values, and then each of its covariates."""
+    lines = [line for layer in LAYERS for line in panel.lines(row, layer)]
+    if panel.clock_covariates is not None:
+        first = panel.layout.time_offsets[row]
+        lines += list(panel.clock_covariates[:, first : first + len(lines[0])])
+    return lines
+
+
+def _own_steps(task: Task) -> dict[str, dict[str, int]]:
+    """Where each series' parts begin, counted from its own first row."""
+    windows, panel = task.definition.windows, task.panel
+    delays = windows.first_origins(panel.extents[0]) - windows.origins[0]
+    return {
+        name: {
+            "train_end": max(0, windows.train_end + delay - start),
+            "test_start": windows.test_start + delay - start,
+            "end": windows.end - start,
+        }
+        for name, delay, start in zip(
+            panel.names, delays.tolist(), panel.layout.starts.tolist(), strict=True
+        )
+    }

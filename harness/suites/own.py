@@ -17,7 +17,8 @@ from harness.hashing import digest
 from harness.progress import Progress
 from harness.suites.own_behaviours import chosen_series, find_behaviours
 from harness.suites.own_options import OwnOptions
-from harness.suites.own_split import split, too_short
+from harness.suites.own_split import split
+from harness.suites.size import within_size
 from harness.suites.task import ALL_SERIES, Definition, Task
 
 if TYPE_CHECKING:
@@ -67,52 +68,57 @@ class OwnData:
     def task(self, progress: Progress) -> Task:
         dataset, options = self.dataset, self.options
         season = options.season or dataset.step.season
-        windows = split(dataset, season, options)
-        short = too_short(dataset, windows, season) | dataset.seal.unseen(windows.origins[0])
-        self._refuse(short)
-        lookback = windows.context if options.expanding else None
-        windows = replace(windows, context=None) if options.expanding else windows
-        # Only scoring clips, so no request depends on the test values that this looks at.
-        clip = options.clip or (
-            "none" if np.fmin.reduce(dataset.panel.values, None) < 0 else "zero"
-        )
-        why = ", as some values are negative" * (clip == "none" and not options.clip)
-        account = [
-            ("season", f"{season:,} steps (--season)"),
-            (
-                "windows",
-                f"{len(windows.origins):,} for each series (--windows), each forecasting "
-                f"{windows.horizon:,} steps (--horizon) from "
-                + ("all history" if lookback else f"{windows.context:,} (--context)"),
-            ),
-            ("clip", f"forecasts {'not ' * (clip != 'zero')}clipped at zero{why} (--clip)"),
-        ]
-        _tell(progress, account + [("left out", f"too short: {listed(short)}")] * bool(short))
+        cut = split(dataset, season, options)
+        self._refuse(cut.short)
+        windows = within_size(cut.windows, len(cut.panel.names), options.multivariate)
+        clip_at_zero, clipping = self._clipping()
+        account = [("season", f"{season:,} steps (--season)"), *cut.account, ("clip", clipping)]
+        if cut.short:
+            account.append(("left out", f"too short: {listed(cut.short)}"))
+        _tell(progress, account)
         names, size = dataset.panel.names, dataset.panel.values.size
         behaviours, line = find_behaviours(self.profile, names, size, options, progress)
         _tell(progress, [("labels", line)])
         chosen = chosen_series(names, behaviours, options)
-        members = set(chosen) - short.keys()
-        panel = _members_only(dataset.panel, members)
-        origins = np.full(len(panel.names), windows.origins[0])
+        members = set(chosen) - cut.short.keys()
+        panel = _members_only(cut.panel, members)
+        origins = windows.first_origins(panel.extents[0])
         dataset.seal.check(panel, origins, uses_dates=bool(options.holidays))
-        variants = {f"_stride_{windows.stride}": windows.stride, "_joint": options.multivariate}
+        context = windows.context or cut.usual_lookback or "all"
+        variants = {
+            f"_stride_{windows.stride}": windows.stride,
+            "_joint": options.multivariate,
+            "_ends": cut.by_ends,
+        }
         definition = Definition(
             suite=self.name,
-            config=f"{dataset.step}_{windows.context or 'all'}_{windows.horizon}"
+            config=f"{dataset.step}_{context}_{windows.horizon}"
             + "".join(suffix for suffix, holds in variants.items() if holds),
             windows=windows,
             season=season,
             step_seconds=dataset.step.seconds,
             benchmarks={ALL_SERIES: panel.names},
             expected={ALL_SERIES: len(chosen)},
-            clip_at_zero=clip == "zero",
+            clip_at_zero=clip_at_zero,
             channels=len(panel.names) if options.multivariate else 1,
-            usual_lookback=lookback,
+            usual_lookback=cut.usual_lookback,
             metrics=["mae_norm", "mse_norm", "mae", "rmse"] if options.multivariate else [],
             behaviours={b: [n for n in shown if n in members] for b, shown in behaviours.items()},
+            step_days=list(dataset.step.days),
+            workdays=dataset.step.workdays,
+            utc_offset_seconds=_calendar_offset(dataset),
         )
         return Task(definition, panel)
+
+    def _clipping(self) -> tuple[bool, str]:
+        """Whether forecasts are clipped at zero, and a line that says so."""
+        clip, why = self.options.clip, ""
+        # Only scoring clips, so no request depends on the test values that this looks at.
+        if not clip and np.fmin.reduce(self.dataset.panel.values, None) < 0:
+            clip, why = "none", ", as some values are negative"
+        if clip == "none":
+            return False, f"forecasts not clipped at zero{why} (--clip)"
+        return True, "forecasts clipped at zero (--clip)"
 
     def _refuse(self, short: dict[str, str]) -> None:
         others = len(self.dataset.panel.names) - len(short)
@@ -138,10 +144,17 @@ def _with_holidays(dataset: Dataset, calendar: Calendar, progress: Progress) -> 
     panel, marks = dataset.panel, calendar.is_holiday(dataset.local_times)
     days = len(np.unique(dataset.local_times[marks].astype("M8[D]")))
     _tell(progress, [("holidays", f"{days:,} in the span, as a future covariate (--holidays)")])
-    future = np.broadcast_to(marks.astype(float), (len(panel.names), 1, len(marks)))
-    if panel.future_covariates is not None:
-        future = np.concatenate([panel.future_covariates, future], axis=1)
-    return replace(dataset, panel=replace(panel, future_covariates=future))
+    return replace(dataset, panel=panel.with_clock_covariate(marks.astype(float)))
+
+
+def _calendar_offset(dataset: Dataset) -> int:
+    """How far local time is ahead of UTC, where steps follow a calendar.
+
+    With the largest offset, a midnight stays on its date in summer and in winter.
+    """
+    if dataset.local_times is None or not (dataset.step.months or dataset.step.workdays):
+        return 0
+    return int((dataset.local_times - dataset.panel.times).max() // np.timedelta64(1, "s"))
 
 
 def _members_only(panel: Panel, members: set[str]) -> Panel:

@@ -1,14 +1,14 @@
 """A task: one config of a suite, on the series that were chosen."""
 
-from dataclasses import MISSING, dataclass, field, fields, is_dataclass
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 import netts_protocol
-from harness.data.panel import Panel
+from harness.data.panel import Panel, Times
+from harness.data.spans import Rows
+from harness.data.step_times import step_times
+from harness.data.tables.steps import Step
 from harness.hashing import digest
 from harness.suites.windows import Windows
 
@@ -35,6 +35,9 @@ class Definition:
     suite's own, the one to rank by first. `traits` name the series, or the benchmark, that have
     each characteristic. `absent` has the `expected` of each chosen config that has no task, because
     none of its series is present. `behaviours` name the series that show each: they are labels.
+
+    Steps that follow a calendar have `step_days` or `workdays`, as a `Step` has, in the local time
+    that lies `utc_offset_seconds` ahead.
     """
 
     suite: str
@@ -53,6 +56,13 @@ class Definition:
     traits: dict[str, list[str]] = field(default_factory=dict)
     absent: dict[str, dict[str, int]] = field(default_factory=dict)
     behaviours: dict[str, list[str]] = field(default_factory=dict)
+    step_days: list[int] = field(default_factory=list)
+    workdays: bool = False
+    utc_offset_seconds: int = 0
+
+    @property
+    def step(self) -> Step:
+        return Step(self.step_seconds, tuple(self.step_days), self.workdays)
 
     @property
     def partial(self) -> bool:
@@ -66,6 +76,7 @@ class Definition:
 
     @property
     def for_model(self) -> netts_protocol.Task:
+        """The task as a model is told it, unless that trains."""
         return netts_protocol.Task(
             self.windows.context,
             self.windows.horizon,
@@ -76,6 +87,14 @@ class Definition:
             channels=self.channels,
             last_step_only=self.windows.last_step_only,
         )
+
+    @property
+    def for_training_model(self) -> netts_protocol.Task:
+        if not (shorter := self.windows.training_context):
+            return self.for_model
+        if self.windows.context:
+            return replace(self.for_model, context=shorter)
+        return replace(self.for_model, usual_lookback=shorter)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +112,7 @@ class Task:
         definition = self.definition
         return digest(_stated(definition.for_model), _stated(definition.windows), self.panel.digest)
 
-    def times(self, start: int, stop: int) -> NDArray[np.datetime64]:
-        """The times of these steps. Past the end of the data, the clock runs on evenly."""
-        known = self.panel.times[start:stop]
-        step = np.timedelta64(self.definition.step_seconds, "s")
-        return np.concatenate(
-            [known, known[-1] + step * np.arange(1, stop - start - len(known) + 1)]
-        )
+    def times(self, rows: Rows, start: int, stop: int) -> Times:
+        """(series, step), or one row for all on a shared clock. They run on past the data."""
+        step, offset = self.definition.step, self.definition.utc_offset_seconds
+        return step_times(self.panel, rows, start, stop, step, offset)

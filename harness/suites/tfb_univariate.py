@@ -4,10 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from harness.choices import choose
-from harness.data.panel import Panel
+from harness.data.panel import Panel, Times, Values
 from harness.data.tables.steps import DAY, HOUR, MONTH, WEEK
 from harness.errors import HarnessError
 from harness.progress import Progress
@@ -75,14 +73,14 @@ def _tasks(selection: Selection, progress: Progress) -> list[Task]:
     tasks: list[Task] = []
     for name in (name for name in frequencies if name in held):
         frequency, rows = FREQUENCIES[name], present[present["freq"] == name]
-        panel = _right_aligned(
+        panel = _read_series(
             {files[str(n)]: int(length) for n, length in rows["length"].items()}, frequency
         )
-        origin = len(panel.times) - frequency.horizon
+        origin = panel.steps - frequency.horizon
         definition = Definition(
             suite=NAME,
             config=_CONFIGS[name],
-            windows=Windows(None, frequency.horizon, origin, origin, len(panel.times)),
+            windows=Windows(None, frequency.horizon, origin, origin, panel.steps),
             season=frequency.season,
             step_seconds=frequency.step_seconds,
             benchmarks={name: panel.names},
@@ -97,22 +95,19 @@ def _tasks(selection: Selection, progress: Progress) -> list[Task]:
     return tasks
 
 
-def _right_aligned(lengths: dict[Path, int], frequency: Frequency) -> Panel:
-    """The series share no clock, so their ends are lined up on a nominal one."""
-    from harness.data.channel_files import nominal_times, read_channels
+def _read_series(lengths: dict[Path, int], frequency: Frequency) -> Panel:
+    """Each series has the dates of its own file."""
+    from harness.data.channel_files import read_channels
 
-    values = np.full((len(lengths), max(lengths.values())), np.nan)
-
-    def read(path: Path, row: int) -> None:
-        found, length = read_channels(path).values, lengths[path]
-        if len(found) != 1 or not frequency.horizon < length <= found.shape[1]:
+    def read(path: Path) -> tuple[Values, Times]:
+        file, length = read_channels(path), lengths[path]
+        if len(file.values) != 1 or not frequency.horizon < length <= file.values.shape[1]:
             raise HarnessError(f"{path} is not one series of {length} steps. {WHERE}")
-        values[row, -length:] = found[0, :length]
+        return file.values[0, :length], file.times(frequency.step_seconds)[:length]
 
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(read, lengths, range(len(lengths))))
-    times = nominal_times(values.shape[1], frequency.step_seconds)
-    return Panel([path.stem for path in lengths], values, times)
+        values, times = zip(*pool.map(read, lengths), strict=True)
+    return Panel.from_series([path.stem for path in lengths], values, times)
 
 
 SUITE = Suite(

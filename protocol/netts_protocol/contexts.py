@@ -1,6 +1,7 @@
 """Context windows as Parquet: what an entry is sent."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -28,7 +29,7 @@ SCHEMA = pa.schema(
 ROLES = ("target", "past_covariate", "future_covariate")
 
 
-def encode_contexts(batches: list[Batch]) -> bytes:
+def encode_contexts(batches: Iterable[Batch]) -> bytes:
     sink = pa.BufferOutputStream()
     # A request lives for one pipe transfer, so nothing is spent on making it small.
     with pq.ParquetWriter(

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.errors import CellFailure
-from harness.execution.replies import Question, checked_answers, checked_hello
+from harness.execution.replies import Question, add_checked_answers, checked_hello
+from harness.results.forecasts import Answers
 from netts_protocol import Setup, Task
 from netts_protocol.forecasts import SCHEMA
 
@@ -23,6 +24,12 @@ def payload(rows, schema=SCHEMA):
     with pa.ipc.new_stream(sink, schema) as writer:
         writer.write_table(pa.Table.from_pylist(rows, schema), max_chunksize=1)
     return bytes(sink.getvalue())
+
+
+def checked_answers(data, question):
+    answers = Answers.unasked(len(question.names), len(question.levels), question.horizon)
+    add_checked_answers(answers, data, question)
+    return answers
 
 
 def test_answers_land_on_their_series():

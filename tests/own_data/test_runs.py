@@ -35,7 +35,7 @@ def test_a_gap_is_filled_from_the_past_and_never_scored():
 
 def test_a_series_too_short_is_named_or_left_out():
     frame = wide()
-    frame.iloc[:300, 0] = frame.iloc[300:, 1] = np.nan
+    frame.iloc[:350, 0] = frame.iloc[50:, 1] = np.nan
     with pytest.raises(HarnessError, match=r"'01' is too short.*and 1 more.*--partial"):
         task(frame)
     rest = task(frame, partial=True)
@@ -143,24 +143,6 @@ def test_bad_options(options, message):
 def test_a_bad_saved_suite(text, message):
     with pytest.raises(HarnessError, match=f"links.toml: .*{message}"):
         task(None, suite=write(text, "links.toml"))
-
-
-@pytest.mark.parametrize(
-    ("steps", "step", "context", "training_windows"),
-    [
-        (336, "h", 72, 101),
-        (2000, "h", 168, 1000),
-        (156, "W", 52, 11),
-        (260, "W", 52, 52),
-        (60, "MS", 12, 12),
-        (10 * 1440, "min", 2881, 4319),
-        (30 * 1440, "min", 2881, 21599),
-    ],
-)
-def test_the_default_context_leaves_windows_to_train_on(steps, step, context, training_windows):
-    windows = task(wide(steps, step=step, names=["a"])).definition.windows
-    assert windows.context == context
-    assert windows.train_end - context - windows.horizon + 1 == training_windows
 
 
 @pytest.mark.parametrize("own_data", [True, False])

@@ -105,7 +105,7 @@ def requests_until(data, options, first_time, last_time, monkeypatch):
         return dataset
 
     monkeypatch.setattr(own, "read_dataset", read_with_split_held)
-    made = task(data, season=2, horizon=1, context=CONTEXT, **options)
+    made = task(data, season=2, horizon=1, context=CONTEXT, cut="time", **options)
     first, last = held["first"], held["last"]
     if made.panel.steps < last + HORIZON:
         raise HarnessError("the data ends before the last window")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import harness
-from harness.results import forecasts
+from harness.results import arrays, forecasts
 from harness.results.store import Store
 from scoring.made_up import Entry, add_run, make_task
 
@@ -48,12 +48,18 @@ def test_bad_options_are_refused(options, message):
         harness.export_forecasts(**options)
 
 
-@pytest.mark.parametrize("first", range(4))
-def test_the_last_windows_can_be_read_alone(tmp_path, monkeypatch, first):
+@pytest.mark.parametrize("memory", [1, 20_000, 1 << 30])
+def test_blocks_of_series_are_those_of_the_whole_cell(tmp_path, monkeypatch, memory):
     monkeypatch.setattr(forecasts, "_ROW_GROUP_BYTES", 4000)
+    monkeypatch.setattr(forecasts, "_BYTES_IN_MEMORY", memory)
+    monkeypatch.setattr(arrays, "_BATCH_VALUES", 700)
     task = make_task()
     (cell,) = add_run(task, Entry("x", 1, band=2))
-    store = Store.open(tmp_path / "results")
-    whole, tail = (store.forecasts(cell.key, task, True, start) for start in (0, first))
-    assert np.array_equal(tail.quantiles, whole.quantiles[:, first:])
-    assert np.array_equal(tail.point, whole.point[:, first:])
+    store, blocks = Store.open(tmp_path / "results"), [slice(0, 1), slice(1, 2), slice(4, 8)]
+    whole = store.forecasts(cell.key, task, True)
+    read = store.forecasts_by_series(cell.key, task, blocks, True)
+    for rows, part in zip(blocks, read, strict=True):
+        for name in ("status", "point", "quantiles"):
+            assert np.array_equal(getattr(part, name), getattr(whole, name)[rows])
+    by_origin = [answers.point for answers in store.forecasts_by_origin(cell.key, task)]
+    assert np.array_equal(np.stack(by_origin, axis=1), whole.point)

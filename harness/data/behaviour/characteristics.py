@@ -1,7 +1,7 @@
 """TFB's six characteristics. Each is computed on a channel's whole series, then averaged."""
 
 import importlib.util
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,9 @@ _ALWAYS_TRIED = (4, 7, 12, 24, 48, 52, 96, 144, 168, 336, 672, 1008, 1440)
 _LEAST_STEPS = 12
 
 
-def characteristics(channels: Values, alone: Sequence[dict[str, float]] = ()) -> dict[str, float]:
+def characteristics(
+    channels: Iterable[Values], alone: Sequence[dict[str, float]] = ()
+) -> dict[str, float]:
     """Gaps are closed up, and a channel that is constant or very short counts for nothing.
 
     `alone` has the result for each channel by itself, if those are at hand.

@@ -13,35 +13,25 @@ from threadpoolctl import threadpool_limits
 
 from harness import paths
 from harness.claims import workspace
-from harness.data.behaviour.scores import FINEST_STL_STEP, Scorer
+from harness.data.behaviour.scores import Scorer
 from harness.data.behaviour.selection import COLUMNS
 from harness.data.panel import Panel
-from harness.data.tables.steps import WEEK
 from harness.hashing import digest, files_digest, folder_files
 from harness.host import host_cores
 from harness.progress import Progress
 
 _BATCH_VALUES = 1 << 18
-# These costs are set high, to allow for a slower machine.
-_SECONDS_A_VALUE, _SECONDS_A_BATCH, _SECONDS_A_SQUARED_PERIOD = 2.5e-6, 0.025, 8e-8
+# Series are shared among the cores in the same batches on every machine.
+_SHARES, _SMALL_BATCH = 8, 16
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """`working` marks the steps in working hours, if the steps have hours."""
+    """`working` marks those of the panel's times that are working hours, if they have hours."""
 
     panel: Panel
     step_seconds: int
     working: NDArray[np.bool_] | None
-
-    @property
-    def expected_seconds(self) -> float:
-        if self._path.exists():
-            return 0.0
-        period = WEEK / max(self.step_seconds, FINEST_STL_STEP)
-        batches = len(self._batches)
-        overhead = batches * (_SECONDS_A_BATCH + _SECONDS_A_SQUARED_PERIOD * period**2)
-        return (self.panel.values.size * _SECONDS_A_VALUE + overhead) / min(host_cores(), batches)
 
     def scores(self, progress: Progress) -> pd.DataFrame:
         """Indexed by series."""
@@ -64,10 +54,9 @@ class Profile:
     def _computed(self, progress: Progress) -> NDArray[np.float64]:
         table = np.full((len(self.panel.names), len(COLUMNS)), np.nan)
 
-        def score(batch: tuple[list[int], slice]) -> int:
-            rows, span = batch
-            scorer = Scorer(self.step_seconds, None if self.working is None else self.working[span])
-            table[rows] = scorer.scores(self.panel.values[rows, span])
+        def score(rows: list[int]) -> int:
+            values, working = zip(*map(self._trimmed, rows), strict=True)
+            table[rows] = Scorer(self.step_seconds, working[0]).scores(np.array(values))
             return len(rows)
 
         # numpy and scipy release the interpreter's lock, so threads fill the cores.
@@ -80,15 +69,26 @@ class Profile:
                 advance(count)
         return table
 
+    def _trimmed(self, row: int) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
+        """A series from its first value to its last, and which of those are in working hours."""
+        layout = self.panel.layout
+        first, end = (steps[row] - layout.starts[row] for steps in self.panel.extents)
+        values = self.panel.series(row)[first:end]
+        if self.working is None:
+            return values, None
+        return values, self.working[layout.time_offsets[row] :][first:end]
+
     @cached_property
-    def _batches(self) -> list[tuple[list[int], slice]]:
-        """Series that have the same first and last step with a value."""
-        spans: dict[tuple[int, int], list[int]] = {}
-        for row, values in enumerate(self.panel.values):
-            if len(present := np.flatnonzero(values == values)):
-                spans.setdefault((present[0], present[-1] + 1), []).append(row)
+    def _batches(self) -> list[list[int]]:
+        """Series that have the same length and the same working hours."""
+        alike: dict[tuple[int, bytes], list[int]] = {}
+        for row in range(len(self.panel.names)):
+            values, working = self._trimmed(row)
+            if len(values):
+                hours = b"" if working is None else np.packbits(working).tobytes()
+                alike.setdefault((len(values), hours), []).append(row)
         batches = []
-        for (start, stop), rows in spans.items():
-            size = max(1, min(_BATCH_VALUES // (stop - start), len(rows) // host_cores()))
-            batches += [(rows[n : n + size], slice(start, stop)) for n in range(0, len(rows), size)]
+        for (length, _), rows in alike.items():
+            size = max(1, min(_BATCH_VALUES // length, max(_SMALL_BATCH, len(rows) // _SHARES)))
+            batches += [rows[first : first + size] for first in range(0, len(rows), size)]
         return batches

@@ -167,7 +167,7 @@ function showForecasts() {
   const end = Math.min(config.times.length, start + windowsInView(config) * config.horizon);
   const rows = [];
   for (let at = start; at < end; at++) {
-    const time = config.times[at];
+    const time = (series.times ?? config.times)[at];
     if (at % config.horizon === 0 && config.horizon > 3) rows.push({ kind: "origin", time });
     rows.push({ kind: "truth", time, point: valueAt(series.truth, at) });
     for (const entry of chosen) {
