@@ -85,15 +85,14 @@ def make_clock(label: str, parts: list[Part], reading: Reading, lenient: bool = 
         )
     if has_dates and step.workdays and not (working := np.is_busday(dates_of(grid.starts))).all():
         raise fault(working.argmin(), "is on a weekend. Remove such rows, or give --step 1d.")
-    first, last = int(grid.starts.min()), int(grid.starts.max())
-    count = (last - first) // length + 1
+    first, count = int(grid.starts.min()), int(np.ptp(grid.starts)) // length + 1
     limits.check_count(label, count, limits.MAX_STEPS, f"steps of {step}", "Give a longer --step")
-    ticks = first + np.arange(count + 2) * length
-    if has_dates:
+    ticks, slots = first + np.arange(count + 2) * length, (grid.starts - first) // length
+    if has_dates and (step.months or step.workdays):
         ticks[1:] = micros_of(step.following(np.datetime64(first, "us"), count + 1))
-    starts = ticks[ticks <= last]
+        slots = np.searchsorted(ticks, grid.starts)
+    starts = ticks[: slots.max() + 1]
     ends = starts + length if step.workdays else ticks[1 : len(starts) + 1]
-    slots = np.searchsorted(starts, grid.starts)
     zones = {part.stamps.zone for part in parts}
     zone = zones.pop() if len(zones) == 1 else None
     in_utc, local, guessed = _both_clocks(timing, grid, starts, slots, zone)

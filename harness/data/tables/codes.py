@@ -45,19 +45,20 @@ class Codes:
             for own, data in self.packed
             if own.start < stop and start < own.stop
         ]
-        return self.table.take(np.concatenate([self.table[:0], *parts]))
+        return self.table.take(np.concatenate([self.table[:0], *parts], dtype=np.intp))
 
     @property
     def pieces(self) -> Iterator[slice]:
         return (slice(rows.start, rows.stop) for rows, _ in self.packed)
 
-    def mapped(self, codes: NDArray[np.integer]) -> "Codes":
+    def mapped(self, codes: NDArray[np.integer] | Marks) -> "Codes":
         """With each code replaced by its entry of these."""
-        return replace(self, table=codes[self.table].astype(np.int32))
+        return replace(self, table=codes.astype(np.int32).take(self.table))
 
     def marked(self, marks: Marks) -> Marks:
         """For each row, the mark of its code."""
-        return np.concatenate([marks.take(self[rows]) for rows in self.pieces])
+        flags = self.mapped(marks)
+        return np.concatenate([flags[rows] != 0 for rows in self.pieces])
 
     def only(self, kept: Marks) -> "Codes":
         return Codes.of(self[rows][kept[rows]] for rows in self.pieces)

@@ -150,10 +150,9 @@ def _nearest(timing: Timing, step: Step) -> Grid:
         low, middle, high = np.quantile((phases - base) % length, [0.1, 0.5, 0.9], method="lower")
         origin = roundest(base + middle, min(high - low, length * JITTER / 2))
         starts = origin + (times - origin + length // 2) // length * length
-        grids.append(Grid(step, on_wall, times, starts))
-    grid = min(grids, key=lambda grid: np.abs(grid.times - grid.starts).mean())
-    errors = np.abs(grid.times - grid.starts) / SECOND
-    if (worst := errors.max()) > step.seconds * JITTER:
+        grids.append((np.abs(times - starts), Grid(step, on_wall, times, starts)))
+    errors, grid = min(grids, key=lambda pair: pair[0].mean())
+    if (worst := errors.max() / SECOND) > step.seconds * JITTER:
         return replace(_floored(timing, step), off=(int(errors.argmax()), worst))
     return replace(grid, remark=f", times moved onto it by up to {worst:g} s") if worst else grid
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -21,7 +22,7 @@ from harness.data.tables.zones import find_zone, in_zone
 from harness.errors import HarnessError
 from harness.options import DecimalMark, Files
 
-_INTERVAL_SAMPLE = 1 << 20
+_INTERVAL_SAMPLE = 1 << 18
 # A lone column with a longer name has a description for a name.
 _LONGEST_NAME = 80
 
@@ -36,11 +37,11 @@ class Part:
     decimal: DecimalMark | None
     names: list[str]
 
-    @property
+    @cached_property
     def row_ids(self) -> Codes:
         """A wide table counts as having one id."""
         ids = self.roles.ids
-        return ids.codes if ids else self.stamps.codes.mapped(np.zeros_like(self.stamps.utc))
+        return ids.codes if ids else self.stamps.codes.mapped(np.zeros(len(self.stamps.utc), bool))
 
     def intervals(self, sample: int) -> Micros:
         """The `intervals_within` as many series as have `sample` rows."""

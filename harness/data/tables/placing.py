@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from harness.data.tables import limits
 from harness.data.tables.clock import Clock
+from harness.data.tables.codes import Codes
 from harness.data.tables.names import listed, quoted
 from harness.data.tables.numbers import read_numbers
 from harness.data.tables.parts import Part
@@ -26,27 +27,24 @@ _MOST_CELLS_A_ROW = 1.25
 
 @dataclass(frozen=True, eq=False)
 class Feed:
-    """A column of a part. `series` has the series of each of its ids, `slots` each stamp's step."""
+    """A column of a part. `series` has the series of each of its ids, `slots` each row's step."""
 
     part: Part
     column: str
     series: Indices
-    slots: Indices
+    slots: Codes
 
-    def series_of(self, rows: slice) -> Indices:
-        if ids := self.part.roles.ids:
-            return self.series.take(ids.codes[rows])
-        return np.broadcast_to(self.series, rows.stop - rows.start)
-
-    def pieces(self) -> Iterator[tuple[Indices, Indices, NDArray[np.int32], Values]]:
-        """The sheet's rows that have a value, with their series, stamps and values."""
-        part = self.part
+    def pieces(self, zeros: Indices) -> Iterator[tuple[slice, Indices, Indices, Values]]:
+        """Some of the sheet's rows, those among them that have a value, their cells and values."""
+        part, ids = self.part, self.part.roles.ids
+        origins = ids.codes.mapped(zeros[self.series]) if ids else None
         for rows, values in read_numbers(part.sheet, self.column, part.decimal or "point"):
-            series, stamps = self.series_of(rows), part.stamps.codes[rows]
+            own = zeros[self.series] if origins is None else origins[rows]
+            cells = np.add(own, self.slots[rows], dtype=np.int64)
             present = np.flatnonzero(~np.isnan(values))
             if len(present) < len(values):
-                series, stamps, values = series[present], stamps[present], values[present]
-            yield rows.start + present, series, stamps, values
+                cells, values = cells[present], values[present]
+            yield rows, present, cells, values
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +65,15 @@ class Cells:
             series = np.array([index[name] for name in part.names])
             by_column = np.split(series, len(part.roles.targets))
             pairs = zip(part.roles.targets, by_column, strict=True)
-            feeds += [Feed(part, column, own, slots) for column, own in pairs]
+            by_row = part.stamps.codes.mapped(slots)
+            feeds += [Feed(part, column, own, by_row) for column, own in pairs]
         starts, stops = np.zeros(len(names), np.int64), np.full(len(names), len(clock.utc))
         if not padded and stops.sum() > _MOST_CELLS_A_ROW * sum(f.part.sheet.rows for f in feeds):
             starts, stops = stops, starts
             for feed in feeds:
-                for rows in feed.part.stamps.codes.pieces:
-                    series, steps = feed.series_of(rows), feed.slots[feed.part.stamps.codes[rows]]
+                ids = feed.part.row_ids.mapped(feed.series)
+                for rows in ids.pieces:
+                    series, steps = ids[rows].astype(int), feed.slots[rows].astype(int)
                     np.minimum.at(starts, series, steps)
                     np.maximum.at(stops, series, steps + 1)
         roles = parts[0].roles
@@ -114,14 +114,14 @@ class Cells:
         least, most = np.iinfo(np.int64).min, np.iinfo(np.int64).max
         latest = np.full(size if rule in ("first", "last") else 0, least)
         firsts, lasts = np.full(len(self.names), most), np.full(len(self.names), least)
-        pieces = ((feed, *piece) for feed in self.feeds for piece in feed.pieces())
-        for feed, _, series, stamps, values in pieces:
-            cells, own = self.zeros.take(series) + feed.slots.take(stamps), feed.part.stamps
-            count += len(cells)
+        pieces = ((feed, *piece) for feed in self.feeds for piece in feed.pieces(self.zeros))
+        for feed, rows, present, cells, values in pieces:
+            count, stamps = count + len(cells), feed.part.stamps
             if any(self.clock.grid.spacings):
-                times = (own.wall if self.clock.grid.on_wall else own.utc).take(stamps)
-                np.minimum.at(firsts, series, times)
-                np.maximum.at(lasts, series, times)
+                times = (stamps.wall if self.clock.grid.on_wall else stamps.utc)[stamps.codes[rows]]
+                series = feed.series[feed.part.row_ids[rows]][present]
+                np.minimum.at(firsts, series, times[present])
+                np.maximum.at(lasts, series, times[present])
             if rule in ("sum", "mean"):
                 np.add.at(flat, cells, values)
                 np.add.at(counts, cells, np.int32(1))
@@ -130,31 +130,33 @@ class Cells:
             elif rule:
                 # By time, then by the order of the rows. The first is the last with both reversed.
                 way = 1 if rule == "last" else -1
-                times, before = way * own.utc[stamps], latest[cells]
+                times, before = way * stamps.utc[stamps.codes[rows][present]], latest[cells]
                 np.maximum.at(latest, cells, times)
                 wins = np.flatnonzero((times == latest[cells]) & ((times > before) | (way > 0)))
                 flat[cells[wins[::way]]] = values[wins[::way]]
             else:
                 earlier = flat[cells]
                 flat[cells[::-1]] = np.where(np.isnan(earlier), values, earlier)[::-1]
-                if (clashes := np.flatnonzero(flat[cells] != values)).size:
-                    raise self._conflict(series[clashes[0]], feed.slots[stamps[clashes[0]]])
+                if (clashes := cells[flat[cells] != values]).size:
+                    raise self._conflict(int(clashes[0]))
         if rule == "mean":
             np.divide(flat, counts, out=flat, where=counts > 1)
         if rule in ("sum", "mean"):
             flat[counts == 0] = np.nan
         return Placed(flat, count - int(np.count_nonzero(flat == flat)), firsts, lasts)
 
-    def _conflict(self, number: int, step: int) -> HarnessError:
+    def _conflict(self, cell: int) -> HarnessError:
+        number = np.searchsorted(self.ends, cell, "right")
         found = [
-            (feed, int(rows[index]), int(stamps[index]), float(values[index]))
+            (feed, rows.start + int(present[index]), float(values[index]))
             for feed in self.feeds
             if number in feed.series
-            for rows, series, stamps, values in feed.pieces()
-            for index in np.flatnonzero((series == number) & (feed.slots[stamps] == step))
+            for rows, present, cells, values in feed.pieces(self.zeros)
+            for index in np.flatnonzero(cells == cell)
         ]
-        feed, row, stamp, value = found[0]
-        other, other_row, _, other_value = next(item for item in found if item[-1] != value)
+        feed, row, value = found[0]
+        other, other_row, other_value = next(item for item in found if item[2] != value)
+        (stamp,) = feed.part.stamps.codes[row : row + 1]
         part, elsewhere = feed.part, other.part.sheet.place(other_row)
         fixes = ["Say how to combine them with --duplicates mean, sum, max, first or last."]
         if other.part is not part:
