@@ -71,7 +71,11 @@ def _plausible(name: str, points: dict[str, Values], forecasts_zero: bool) -> Fi
     if name in inputs.HIGH_SWINGS:
         expected, kept = (np.ptp(points[n], axis=1).mean() for n in (inputs.LOW_SWING, name))
         if expected > 20 and kept < expected / 4:
-            return Finding(name, "warn", "The swing is lost. Centre the context in float64 first.")
+            return Finding(
+                name,
+                "warn",
+                "The swing is lost. Take the level off in float64, as toolkit.levels does.",
+            )
     return Finding(name, "pass")
 
 
