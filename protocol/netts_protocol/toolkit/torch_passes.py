@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -31,6 +32,11 @@ def in_passes(
         with torch.inference_mode():
             return network(part.to(device)).cpu()
 
-    share = (setup.threads // workers,)
-    with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=share) as pool:
-        return torch.cat(list(pool.map(run, distinct.tensor_split(passes))))[places]
+    pool = _pool(workers, setup.threads // workers)
+    return torch.cat(list(pool.map(run, distinct.tensor_split(passes))))[places]
+
+
+@cache
+def _pool(workers: int, threads_each: int) -> ThreadPoolExecutor:
+    """Threads that outlive a request, since starting them costs a small network too much."""
+    return ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(threads_each,))
