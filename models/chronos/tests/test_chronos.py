@@ -156,6 +156,7 @@ def test_an_unknown_implementation_is_refused(tiny):
     [
         ({}, 2000),
         ({"usual_lookback": 96}, 512),
+        ({"usual_lookback": 1008}, 1008),
         ({"usual_lookback": 96, "lookback": 700}, 700),
         ({"lookback": 5000}, 2000),
         ({"context": 1008}, 1008),

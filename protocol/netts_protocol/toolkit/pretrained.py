@@ -12,8 +12,8 @@ from netts_protocol.entry import is_out_of_memory
 from netts_protocol.toolkit.levels import predict_without_levels
 from netts_protocol.toolkit.parameters import chosen_lookback
 
-# The default on the suites of papers, where all history would take many times as long.
-_SUITE_LOOKBACK = 512
+# The usual look-backs of the papers' suites are those of small networks that train.
+_LEAST_LOOKBACK = 512
 
 
 class Pretrained(ABC):
@@ -32,7 +32,8 @@ class Pretrained(ABC):
 
 def usable_lookback(setup: Setup, longest: int) -> int:
     """How many steps a network that takes at most `longest` reads in this task."""
-    default = _SUITE_LOOKBACK if setup.task.usual_lookback else longest
+    usual = setup.task.usual_lookback
+    default = max(usual, _LEAST_LOOKBACK) if usual else longest
     return min(chosen_lookback(setup) or default, longest)
 
 
