@@ -19,7 +19,7 @@ class FitError(Exception):
 
 @dataclass(frozen=True)
 class Window:
-    """`times` and each row of `covariates` span the context and the horizon."""
+    """One context. `times` and each row of `covariates` span the context and the horizon."""
 
     values: Values
     times: NDArray[np.datetime64]
@@ -28,15 +28,22 @@ class Window:
 
 @dataclass(frozen=True)
 class Prediction:
+    """One window's forecast. `quantiles` has a row for each of the task's levels."""
+
     point: Values
     quantiles: Values
     status: str = "ok"
+
+    def raised_by(self, level: float) -> "Prediction":
+        return replace(self, point=self.point + level, quantiles=self.quantiles + level)
 
 
 Method = Callable[[Task, Window], Prediction]
 
 
 class PerWindow:
+    """An adapter that gives each window to `method` in a worker, and falls back where it fails."""
+
     def __init__(self, setup: Setup, method: Method) -> None:
         self._forecast = partial(_forecast_or_fall_back, method, setup.task)
         self._threads = setup.threads

@@ -1,23 +1,36 @@
 """Prophet, fitted to each context."""
 
+import logging
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import prophet_fast
+import prophet_library
 from per_window import FitError, PerWindow, Prediction, Window, gaussian
-from prophet_design import Design, Settings, design_for
-from prophet_stan import optimise
+from prophet_library import Settings
 
-from netts_protocol import ParameterError, Setup, Task, Unsupported, Values
+from netts_protocol import ParameterError, Setup, Task, Unsupported
+from netts_protocol.toolkit.levels import high_level
 
 MOST_CHANGEPOINTS = 1000
+
+Implementation = Callable[[Settings, Task, Window], Prediction]
+_IMPLEMENTATIONS = {"fast": prophet_fast.forecast, "library": prophet_library.forecast}
 
 
 class Prophet(PerWindow):
     def __init__(self, setup: Setup) -> None:
-        settings = Settings(setup.task.country, **setup.params)
+        params = dict(setup.params)
+        implementation = params.pop("implementation")
+        if implementation not in _IMPLEMENTATIONS:
+            raise ParameterError(f"implementation is {implementation!r}. Use fast or library.")
+        settings = Settings(setup.task.country, **params)
         _check(settings)
-        super().__init__(setup, partial(_forecast, settings))
+        logging.disable(logging.WARNING)  # The library logs several lines for each fit.
+        super().__init__(setup, partial(_forecast, _IMPLEMENTATIONS[implementation], settings))
 
 
 def _check(settings: Settings) -> None:
@@ -41,37 +54,18 @@ def _check(settings: Settings) -> None:
         ) from None
 
 
-def _forecast(settings: Settings, task: Task, window: Window) -> Prediction:
+def _forecast(
+    implementation: Implementation, settings: Settings, task: Task, window: Window
+) -> Prediction:
     observed = window.values[~np.isnan(window.values)]
     if len(observed) < 2:
         raise FitError
     if observed.min() == observed.max():
         return gaussian(task, np.full(task.horizon, observed[0]), np.zeros(task.horizon))
 
-    design = design_for(settings, window)
-    scale = np.abs(observed).max()
-    scaled = observed / scale
-    start = {
-        "k": scaled[-1] - scaled[0],
-        "m": scaled[0],
-        "delta": [0.0] * design.time_since_changepoints.shape[1],
-        "beta": [0.0] * design.additive_features.shape[1],
-        "sigma_obs": 1.0,
-    }
-    mode = optimise(design.stan_data, scaled, start)
-
-    trend = mode["m"] + mode["k"] * design.time + design.time_since_changepoints @ mode["delta"]
-    gain = 1 + design.multiplicative_features @ mode["beta"]
-    point = trend * gain + design.additive_features @ mode["beta"]
-    offsets = _quantile_offsets(design, mode, gain, np.array(task.quantile_levels))
-    return Prediction(point * scale, (point + offsets) * scale)
-
-
-def _quantile_offsets(
-    design: Design, mode: dict[str, Values], gain: Values, levels: Values
-) -> Values:
-    trend_errors = design.unit_trend_draws * (gain * np.abs(mode["delta"]).mean())[:, None]
-    # Errors are symmetric, so their sizes give both tails, and the median is the point forecast.
-    sizes = np.sort(np.abs(trend_errors + mode["sigma_obs"] * design.unit_noise_draws))
-    ranks = np.rint(np.abs(2 * levels - 1) * (sizes.shape[1] - 1)).astype(int)
-    return (np.sign(levels - 0.5) * sizes[:, ranks]).T
+    # Prophet divides by the largest value, and its optimiser stops before it sees a tiny swing.
+    level = high_level(observed).item()
+    if level:
+        level -= 2 * np.ptp(observed)  # A multiplicative season needs values clear of 0.
+    lowered = replace(window, values=window.values - level)
+    return implementation(settings, task, lowered).raised_by(level)

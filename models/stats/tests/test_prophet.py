@@ -1,6 +1,5 @@
 import numpy as np
-import pandas as pd
-import prophet
+import prophet_library
 import prophet_stan
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -9,33 +8,37 @@ from prophet_adapter import Prophet
 from netts_protocol import ParameterError, Task, Unsupported
 
 CZECH = Task(None, 24, 24, 3600, "CZ")
+both_implementations = pytest.mark.parametrize("implementation", ["fast", "library"])
 
 
-def library_fit(batch, row=0, country="CZ", **options):
-    """The fitted library model and the frame of its horizon."""
-    model = prophet.Prophet(**options)
-    if country:
-        model.add_country_holidays(country)
-    frame = pd.DataFrame({"ds": np.append(batch.times[row], batch.future_times[row])})
-    if batch.future_covariates is not None:
-        for index, covariate in enumerate(batch.future_covariates[row]):
-            model.add_regressor(f"x{index}")
-            frame[f"x{index}"] = covariate
-    context = batch.values.shape[1]
-    return model.fit(frame[:context].assign(y=batch.values[row])), frame[context:]
+@pytest.fixture
+def checked_by_library(setup_for):
+    """The default's forecast, which must have the library's points."""
+
+    def run(batch, task=CZECH, **params):
+        fast = Prophet(setup_for("prophet", task, **params)).predict(batch)
+        library = Prophet(setup_for("prophet", task, implementation="library", **params))
+        expected = library.predict(batch)
+        assert set(fast.status) == set(expected.status) == {"ok"}
+        peaks = np.nanmax(batch.values, axis=1, keepdims=True)
+        assert_allclose(fast.point / peaks, expected.point / peaks, rtol=0, atol=1e-9)
+        return fast
+
+    return run
 
 
-def assert_equals_library(forecast, batch, **options):
-    assert set(forecast.status) == {"ok"}
-    for row, point in enumerate(forecast.point):
-        model, future = library_fit(batch, row, uncertainty_samples=0, **options)
-        peak = np.nanmax(batch.values[row])
-        assert_allclose(point, model.predict(future)["yhat"], rtol=0, atol=1e-9 * peak)
+def test_equals_the_library_on_real_traffic(checked_by_library, batch_of, real_weeks):
+    checked_by_library(batch_of(real_weeks))
 
 
-def test_equals_the_library_on_real_traffic(setup_for, batch_of, real_weeks):
-    batch = batch_of(real_weeks)
-    assert_equals_library(Prophet(setup_for("prophet", CZECH)).predict(batch), batch)
+def test_only_the_library_implementation_calls_the_librarys_fit(
+    setup_for, batch_of, daily_cycle, monkeypatch
+):
+    monkeypatch.setattr("prophet.Prophet.fit", lambda self, frame: 1 / 0)
+    batch = batch_of(daily_cycle(1, 168))
+    assert Prophet(setup_for("prophet")).predict(batch).status == ["ok"]
+    with pytest.raises(ZeroDivisionError):
+        Prophet(setup_for("prophet", implementation="library")).predict(batch)
 
 
 @pytest.mark.parametrize(
@@ -48,27 +51,41 @@ def test_equals_the_library_on_real_traffic(setup_for, batch_of, real_weeks):
     ],
 )
 def test_equals_the_library_across_clocks_and_parameters(
-    setup_for, batch_of, daily_cycle, length, step, params
+    checked_by_library, batch_of, daily_cycle, length, step, params
 ):
-    batch = batch_of(daily_cycle(1, length), step=step)
-    forecast = Prophet(setup_for("prophet", CZECH, **params)).predict(batch)
-    assert_equals_library(forecast, batch, **params)
+    checked_by_library(batch_of(daily_cycle(1, length), step=step), **params)
 
 
-def test_windows_keep_their_own_clock_gaps_and_covariates(setup_for, batch_of, daily_cycle):
-    model = Prophet(setup_for("prophet", CZECH))
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("n_changepoints", 3),
+        ("changepoint_prior_scale", 0.001),
+        ("seasonality_prior_scale", 0.001),
+        ("seasonality_mode", "multiplicative"),
+    ],
+)
+def test_each_parameter_moves_the_forecast(setup_for, batch_of, daily_cycle, name, value):
+    batch = batch_of(daily_cycle(1, 168) + np.abs(np.arange(168) % 80 - 40))
+    default = Prophet(setup_for("prophet")).predict(batch)
+    changed = Prophet(setup_for("prophet", **{name: value})).predict(batch)
+    assert np.abs(changed.point - default.point).max() > 0.5
+
+
+def test_windows_keep_their_own_clock_gaps_and_covariates(
+    checked_by_library, batch_of, daily_cycle
+):
     values = daily_cycle(3, 168)
     values[1, [0, 50, 51, 167]] = np.nan
     gappy = batch_of(values)
     gappy.times[2, :20] -= np.timedelta64(100, "m")
-    assert_equals_library(model.predict(gappy), gappy)
+    checked_by_library(gappy)
 
     covariates = np.random.default_rng(1).normal(size=(2, 2, 192))
     covariates[:, 1] = covariates[:, 1] > 0
     truth = daily_cycle(2, 192) + 30 * covariates.sum(axis=1)
     driven = batch_of(truth[:, :168], covariates=covariates)
-    forecast = model.predict(driven)
-    assert_equals_library(forecast, driven)
+    forecast = checked_by_library(driven)
     assert np.abs(forecast.point - truth[:, 168:]).mean() < 2
 
 
@@ -84,30 +101,41 @@ def test_a_missing_covariate_value_counts_as_its_mean_over_the_context(
     assert_array_equal(*forecast.point)
 
 
-def test_holidays_come_from_the_tasks_country(setup_for, batch_of, daily_cycle):
+def test_holidays_come_from_the_tasks_country(checked_by_library, batch_of, daily_cycle):
     values = daily_cycle(1, 365)[0] / 10
     values[0] -= 8  # 8 May, a Czech holiday, as is the first day of the horizon
     batch = batch_of(values, start="2022-05-08", step=(1, "D"))
-    with_holidays = Prophet(setup_for("prophet", CZECH)).predict(batch)
-    without = Prophet(setup_for("prophet", Task(None, 24))).predict(batch)
-    assert_equals_library(without, batch, country=None)
+    with_holidays = checked_by_library(batch)
+    without = checked_by_library(batch, Task(None, 24))
     assert with_holidays.point[0, 0] < without.point[0, 0] - 5
 
 
 @pytest.mark.parametrize("mode", ["additive", "multiplicative"])
-def test_quantiles_match_the_librarys_simulation(setup_for, batch_of, daily_cycle, mode):
+def test_quantiles_match_the_librarys_simulation(
+    setup_for, batch_of, daily_cycle, monkeypatch, mode
+):
     bends = np.abs(np.arange(168) % 80 - 40)
     batch = batch_of(daily_cycle(1, 168) + bends, horizon=72)
     task = Task(168, 72, quantile_levels=(0.1, 0.3, 0.5, 0.9))
     forecast = Prophet(setup_for("prophet", task, seasonality_mode=mode)).predict(batch)
-    model, future = library_fit(
-        batch, country=None, uncertainty_samples=8000, seasonality_mode=mode
-    )
-    np.random.seed(0)
-    expected = np.quantile(model.predictive_samples(future)["yhat"], task.quantile_levels, axis=1)
+    monkeypatch.setattr(prophet_library, "DRAWS", 8000)
+    library = Prophet(setup_for("prophet", task, seasonality_mode=mode, implementation="library"))
+    expected = library.predict(batch).quantiles[0]
     width = expected[-1] - expected[0]
     assert width[-1] > 5 * width[0], "the trend's uncertainty must be part of the test"
     assert np.abs((forecast.quantiles[0] - expected) / width).max() < 0.08
+
+
+@both_implementations
+@pytest.mark.parametrize("mode", ["additive", "multiplicative"])
+def test_a_swing_on_a_high_level_is_resolved(
+    setup_for, batch_of, daily_cycle, implementation, mode
+):
+    truth = 1e12 + daily_cycle(1, 192)
+    model = Prophet(setup_for("prophet", implementation=implementation, seasonality_mode=mode))
+    forecast = model.predict(batch_of(truth[:, :168]))
+    assert np.abs(forecast.point - truth[:, 168:]).mean() < 1.2
+    assert np.abs(forecast.quantiles - forecast.point).max() < 3
 
 
 def test_fewer_than_two_observations_fall_back(setup_for, batch_of):
@@ -118,9 +146,14 @@ def test_fewer_than_two_observations_fall_back(setup_for, batch_of):
     assert_array_equal(forecast.point, [[0] * 24, [5] * 24])
 
 
-def test_a_window_that_stan_gives_up_on_falls_back(setup_for, batch_of, daily_cycle):
+@both_implementations
+def test_a_window_that_stan_gives_up_on_falls_back(
+    setup_for, batch_of, daily_cycle, implementation
+):
     values = daily_cycle(1, 168)
-    model = Prophet(setup_for("prophet", changepoint_prior_scale=5e-324))
+    model = Prophet(
+        setup_for("prophet", changepoint_prior_scale=5e-324, implementation=implementation)
+    )
     forecast = model.predict(batch_of(values))
     assert forecast.status == ["fallback"]
     assert_array_equal(forecast.point, values[:, -24:])
@@ -144,6 +177,7 @@ def test_a_stan_program_that_cannot_start_is_an_error(tmp_path, monkeypatch):
         {"changepoint_prior_scale": 0.0},
         {"seasonality_prior_scale": float("nan")},
         {"seasonality_mode": "both"},
+        {"implementation": "stan"},
     ],
 )
 def test_bad_parameters_are_refused(setup_for, params):
