@@ -1,71 +1,53 @@
 """statsmodels, Prophet and statsforecast, fitted to one window after another."""
 
-import logging
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-from model_call import PlainCall, Series
+from model_call import PlainCall, Series, with_library
 from periods import default_period
 
-from netts_protocol import Setup, Task, Values
+from netts_protocol import Setup, Values
 
 
 def _each_window(forecast: Callable[[Values], Values]) -> PlainCall:
     return lambda series: np.array([forecast(context) for context in series.contexts])
 
 
-def _sarima(task: Task) -> PlainCall:
-    from statsmodels.tsa.statespace.sarimax import SARIMAX
+def _sarima(setup: Setup) -> PlainCall:
+    from sarima import Sarima
 
-    def forecast(context: Values, constrained: bool = True) -> Values:
-        rules = dict.fromkeys(("enforce_stationarity", "enforce_invertibility"), constrained)
-        seasonal = 1, 1, 1, default_period(task)
-        try:
-            fitted = SARIMAX(context, None, (1, 1, 1), seasonal, **rules).fit(disp=False)
-        except np.linalg.LinAlgError:
-            if not constrained:
-                raise
-            return forecast(context, constrained=False)
-        return fitted.forecast(task.horizon)
-
-    return _each_window(forecast)
+    library = Sarima(replace(setup, params=setup.params | {"solver": "statsmodels"}, threads=1))
+    return lambda series: library.predict(series.batch(setup.task.horizon)).point
 
 
-def _prophet(task: Task) -> PlainCall:
-    from prophet import Prophet
+def _prophet(setup: Setup) -> PlainCall:
+    from prophet_adapter import Prophet
 
-    logging.disable(logging.INFO)
-
-    def window(series: Series, origin: int) -> Values:
-        model, first = Prophet(yearly_seasonality=False), origin - series.context
-        if task.country:
-            model.add_country_holidays(task.country)
-        model.fit(
-            pd.DataFrame({"ds": series.times[first:origin], "y": series.values[first:origin]})
-        )
-        table = model.predict(pd.DataFrame({"ds": series.times[first : origin + task.horizon]}))
-        return table["yhat"].to_numpy()[series.context :]
-
-    return lambda series: np.array([window(series, origin) for origin in series.origins])
+    library = Prophet(replace(with_library(setup), threads=1))
+    return lambda series: library.predict(series.batch(setup.task.horizon)).point
 
 
-def _arima(task: Task) -> PlainCall:
+def _arima(setup: Setup) -> PlainCall:
     from statsforecast.models import AutoARIMA
 
+    task = setup.task
     model = AutoARIMA(season_length=default_period(task), max_P=1, max_Q=1, approximation=None)
     return _each_window(lambda context: model.forecast(context, task.horizon)["mean"])
 
 
-def _ets(task: Task) -> PlainCall:
+def _ets(setup: Setup) -> PlainCall:
     from statsforecast.models import AutoETS
 
+    task = setup.task
     model = AutoETS(season_length=default_period(task))
     return _each_window(lambda context: model.forecast(context, task.horizon)["mean"])
 
 
-def _var(task: Task, lags: int) -> PlainCall:
+def _var(setup: Setup) -> PlainCall:
     from statsmodels.tsa.api import VAR
+
+    task, lags = setup.task, setup.params["lags"]
 
     def forecast(series: Series) -> Values:
         fitted = VAR(series.values[:, : series.origins[0]].T).fit(lags)
@@ -75,7 +57,5 @@ def _var(task: Task, lags: int) -> PlainCall:
 
 
 def start(setup: Setup) -> PlainCall:
-    if setup.model == "var":
-        return _var(setup.task, setup.params["lags"])
-    kinds = {"sarima": _sarima, "prophet": _prophet, "arima": _arima, "ets": _ets}
-    return kinds[setup.model](setup.task)
+    kinds = {"sarima": _sarima, "prophet": _prophet, "arima": _arima, "ets": _ets, "var": _var}
+    return kinds[setup.model](setup)

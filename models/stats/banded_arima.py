@@ -15,19 +15,16 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
-from scipy.optimize import Bounds, minimize
 
 from netts_protocol import Values
 
-_MA_START = -0.7  # Differencing leaves a negative correlation at its own lag.
-_AR_LIMIT = 5.0  # Partial autocorrelations stay within tanh(5) = 0.9999.
-_LOSS_AT_A_UNIT_ROOT = 100.0  # Finite, so that the line search steps back instead of stopping.
-_GRADIENT_STEP = 1e-7
 _STEPS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
 class Arima:
+    """The form of a model. Each order is its AR terms, differences and MA terms."""
+
     order: tuple[int, ...]
     seasonal_order: tuple[int, ...]
     period: int
@@ -38,6 +35,10 @@ class Arima:
         ends = accumulate([0, *self.order[::2], *self.seasonal_order[::2]])
         return [slice(start, end) for start, end in pairwise(ends)]
 
+    @property
+    def coefficient_count(self) -> int:
+        return self.parts[-1].stop
+
     @cached_property
     def differencing(self) -> Values:
         lags = [1] * self.order[1] + [self.period] * self.seasonal_order[1]
@@ -46,7 +47,7 @@ class Arima:
     @property
     def shortest_context(self) -> int:
         """Enough to leave one difference for each coefficient, and one for the variance."""
-        return len(self.differencing) + self.parts[-1].stop
+        return len(self.differencing) + self.coefficient_count
 
     def difference(self, values: Values) -> Values:
         # One lag at a time, so that a series that repeats exactly leaves exact zeros.
@@ -62,7 +63,7 @@ class Arima:
         )
 
     def log_likelihood(self, coefficients: Values, differences: Values) -> float:
-        """At the innovation variance that maximises it."""
+        """The log-likelihood at the innovation variance that maximises it."""
         ar, ma = self.polynomials(coefficients)
         count = len(differences)
         factor = _covariance_factor(ar, ma, count)
@@ -70,49 +71,11 @@ class Arima:
         variance = innovations @ innovations / count
         return -count / 2 * (math.log(2 * math.pi * variance) + 1) - np.log(factor[0]).sum()
 
-    def fit(self, differences: Values) -> Values:
-        """The coefficients of greatest likelihood. `differences` must not be all zero.
-
-        MA roots may cross the unit circle. Their mirror images give the same likelihood and
-        forecasts, and the search is shorter without a wall where so many optima lie.
-        """
-        ar, ma, seasonal_ar, seasonal_ma = self.parts
-        start = np.zeros(seasonal_ma.stop)
-        if not len(start):
-            return start
-        start[ma][: min(1, self.order[1])] = _MA_START
-        start[seasonal_ma][: min(1, self.seasonal_order[1])] = _MA_START
-        limits = np.full(len(start), np.inf)
-        limits[ar] = limits[seasonal_ar] = _AR_LIMIT
-        scaled = differences / np.abs(differences).max()
-        probes = np.eye(len(start)) * _GRADIENT_STEP
-
-        def coefficients(point: Values) -> Values:
-            result = point.copy()
-            for part in (ar, seasonal_ar):
-                result[part] = _stationary(point[part].tolist())
-            return result
-
-        def loss(point: Values) -> float:
-            try:
-                return -self.log_likelihood(coefficients(point), scaled) / len(scaled)
-            except np.linalg.LinAlgError:
-                return _LOSS_AT_A_UNIT_ROOT
-
-        def loss_and_gradient(point: Values) -> tuple[float, Values]:
-            here = loss(point)
-            nearby = np.array([loss(probe) for probe in point + probes])
-            return here, (nearby - here) / _GRADIENT_STEP
-
-        best = minimize(
-            loss_and_gradient,
-            start,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=Bounds(-limits, limits),
-            options={"ftol": 1e-8, "gtol": 1e-4, "maxiter": 200},
-        )
-        return coefficients(best.x)
+    def impulse_response(self, coefficients: Values, steps: int) -> Values:
+        """What one innovation adds to the series, at its own step and the following ones."""
+        ar, ma = self.polynomials(coefficients)
+        band = np.tile(np.convolve(ar, self.differencing), (steps, 1)).T
+        return _solve(band, np.append(ma, np.zeros(steps))[:steps])
 
     def forecast(self, coefficients: Values, values: Values, horizon: int) -> tuple[Values, Values]:
         """The mean and the standard deviation of each step, given all of `values`."""
@@ -135,14 +98,6 @@ class Arima:
             responses = _solve(differencing_band[:, -left:], _solve(ar_band[:, -left:], responses))
             variance[first:] += np.square(responses).sum(axis=1)
         return mean, np.sqrt(variance * np.mean(np.square(innovations)))
-
-
-def _stationary(unbounded: list[float]) -> list[float]:
-    """AR coefficients whose partial autocorrelations are the tanh of the given numbers."""
-    result: list[float] = []
-    for partial in map(math.tanh, unbounded):
-        result = [a - partial * b for a, b in zip(result, result[::-1], strict=True)] + [partial]
-    return result
 
 
 def _polynomial(coefficients: Values | list[float], spacing: int) -> Values:

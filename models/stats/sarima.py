@@ -1,38 +1,46 @@
 """Seasonal ARIMA, fitted to each context."""
 
-import importlib
-import warnings
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 from banded_arima import Arima
 from per_window import FitError, PerWindow, Prediction, Window, gaussian
 from periods import default_period
+from sarima_damping import damped_forecast
+from sarima_fits import bounded_fit, exact_fit
 
-from netts_protocol import ParameterError, Setup, Task, Unsupported
+from netts_protocol import ParameterError, Setup, Task, Unsupported, Values
 
 LONGEST_LAG = 400
 _ORDER_LIMITS = {"order": (24, 2, 24), "seasonal_order": (4, 2, 4)}
-_SARIMAX = "statsmodels.tsa.statespace.sarimax"
+
+Solver = Callable[[Arima, Task, Values], Prediction]
 
 
 class Sarima(PerWindow):
     def __init__(self, setup: Setup) -> None:
-        solvers = {"banded": _banded, "statsmodels": _statsmodels}
-        solver = setup.params["solver"]
-        if solver not in solvers:
-            raise ParameterError(f"solver is {solver!r}. Use banded or statsmodels.")
-        arima, context = _arima(setup), setup.task.context
-        if context is not None and context < arima.shortest_context:
+        arima, task = _arima(setup), setup.task
+        if task.context is not None and task.context < arima.shortest_context:
             raise Unsupported(
-                f"these orders need a context of {arima.shortest_context}, not {context}"
+                f"these orders need a context of {arima.shortest_context}, not {task.context}"
             )
-        if solver == "statsmodels":
-            importlib.import_module(_SARIMAX)
-        self.parameter_count = arima.parts[-1].stop + 1
-        super().__init__(setup, partial(solvers[solver], arima))
+        solver: Solver
+        match setup.params["solver"]:
+            case "damped":
+                solver = damped
+            case "banded":
+                solver = banded
+            case "statsmodels":
+                import sarima_library  # It takes a second to import.
+
+                solver = sarima_library.forecast
+                if task.context is None:
+                    self.lookback = task.usual_lookback or sarima_library.LONGEST_HISTORY
+            case other:
+                raise ParameterError(f"solver is {other!r}. Use damped, banded or statsmodels.")
+        self.parameter_count = arima.coefficient_count + 1
+        super().__init__(setup, partial(_forecast, solver, arima))
 
 
 def _arima(setup: Setup) -> Arima:
@@ -57,7 +65,7 @@ def _arima(setup: Setup) -> Arima:
     ):
         raise ParameterError(
             f"statsmodels refuses an order that reaches the period, {period}."
-            " Lower order, or use solver=banded."
+            " Lower order, or use another solver."
         )
     return Arima(order, seasonal_order, period)
 
@@ -75,32 +83,17 @@ def _order(name: str, value: list[Any]) -> tuple[int, ...]:
     return tuple(value)
 
 
-def _banded(arima: Arima, task: Task, window: Window) -> Prediction:
+def _forecast(solver: Solver, arima: Arima, task: Task, window: Window) -> Prediction:
     if len(window.values) < arima.shortest_context:
         raise FitError
-    differences = arima.difference(window.values)
-    # Where differencing leaves nothing, all coefficients give the same forecast.
-    coefficients = arima.fit(differences) if differences.any() else np.zeros(arima.parts[-1].stop)
-    return gaussian(task, *arima.forecast(coefficients, window.values, task.horizon))
+    return solver(arima, task, window.values)
 
 
-def _statsmodels(arima: Arima, task: Task, window: Window) -> Prediction:
-    if len(window.values) < arima.shortest_context:
-        raise FitError
+def damped(arima: Arima, task: Task, values: Values) -> Prediction:
+    coefficients = bounded_fit(arima, arima.difference(values))
+    return gaussian(task, *damped_forecast(arima, coefficients, values, task.horizon))
 
-    def attempt(constrained: bool) -> Prediction:
-        model = importlib.import_module(_SARIMAX).SARIMAX(
-            window.values,
-            order=arima.order,
-            seasonal_order=(*arima.seasonal_order, arima.period if arima.period > 1 else 0),
-            enforce_stationarity=constrained,
-            enforce_invertibility=constrained,
-        )
-        forecast = model.fit(disp=False).get_forecast(task.horizon)
-        return gaussian(task, forecast.predicted_mean, np.sqrt(forecast.var_pred_mean.clip(0)))
 
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return attempt(constrained=True)
-        except np.linalg.LinAlgError:
-            return replace(attempt(constrained=False), status="fallback")
+def banded(arima: Arima, task: Task, values: Values) -> Prediction:
+    coefficients = exact_fit(arima, arima.difference(values))
+    return gaussian(task, *arima.forecast(coefficients, values, task.horizon))

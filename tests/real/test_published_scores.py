@@ -40,6 +40,21 @@ def test_seasonal_naive_where_the_published_scores_are_of_another_horizon(real_d
     assert ours.loc["ips/3846", "mase"] == pytest.approx(0.229676, abs=1e-6)
 
 
+@pytest.mark.parametrize("config", ["h_168_24", "h_744_168", "m_288_144", "m_1008_144"])
+def test_the_default_sarima_is_at_most_3_percent_worse(real_data, config):
+    ours = scores(real_data, config, models="sarima", partial=True, runtime="process")["mase"]
+    theirs = published(real_data, "sarima", config).loc[ours.index, "mase"]
+    assert len(ours) >= 35
+    assert np.exp(np.log(ours / theirs).mean(skipna=False)) <= 1.03
+
+
+def test_sarima_through_statsmodels(real_data):
+    options = {"params": {"solver": "statsmodels"}, "series": "ips/3846", "runtime": "process"}
+    ours = scores(real_data, "h_744_168", models="sarima", **options)["mase"]
+    theirs = published(real_data, "sarima", "h_744_168").loc[ours.index, "mase"]
+    np.testing.assert_allclose(ours, theirs, rtol=5e-3)
+
+
 @pytest.mark.engine
 @pytest.mark.parametrize(("model", "tolerance"), [("chronos", 1e-4), ("timesfm", 1e-2)])
 def test_a_foundation_model_in_its_image_and_as_a_process(real_data, model, tolerance):

@@ -45,7 +45,7 @@ def test_flat_spiky_huge_and_offset_series(forecast, name):
     swing, steps = wave(308), np.arange(308)
     flat = [0 * swing, 0 * swing + 0.1, 0 * swing + 5e8]
     spikes = [1e9 * (steps == 100), 1e9 * (steps == 285)]
-    values = np.array([*flat, *spikes, 1e12 + 3e11 * swing, 1e6 + 50 * swing])
+    values = np.array([*flat, *spikes, 1e12 + 3e11 * swing, 1e12 + 50 * swing])
     result = forecast(name, values[:, :300])
     assert result.status == ["ok"] * 7
     assert_allclose(result.point[:3], values[:3, 300:], atol=1e-9)

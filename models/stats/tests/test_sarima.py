@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from banded_arima import Arima
+from numpy.testing import assert_allclose
 from periods import default_period
 from sarima import Sarima
+from sarima_damping import damped_forecast
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 
 from netts_protocol import ParameterError, Task, Unsupported
 
 pytestmark = pytest.mark.filterwarnings("ignore:::statsmodels")
+every_solver = pytest.mark.parametrize("solver", ["damped", "banded", "statsmodels"])
 
 
 @pytest.mark.parametrize(
@@ -42,7 +45,7 @@ def test_default_period(context, season, step_seconds, period):
         ({"period": -24}, "period is -24"),
         ({"period": 10**9}, "period is"),
         ({"period": 168, "seasonal_order": [3, 0, 0]}, "reach back 505"),
-        ({"solver": "newton"}, "banded or statsmodels"),
+        ({"solver": "newton"}, "damped, banded or statsmodels"),
         ({"solver": "statsmodels", "period": 2, "order": [2, 0, 0]}, "reaches the period"),
     ],
 )
@@ -56,7 +59,7 @@ def test_a_context_too_short_for_the_orders_is_skipped(setup_for):
         Sarima(setup_for("sarima", period=168))
 
 
-@pytest.mark.parametrize("solver", ["banded", "statsmodels"])
+@every_solver
 @pytest.mark.parametrize(("period", "shortest"), [(1, 4), (6, 12)])
 def test_of_any_length_only_too_short_windows_fall_back(
     setup_for, batch_of, daily_cycle, solver, period, shortest
@@ -74,18 +77,57 @@ def test_without_coefficients_it_is_a_random_walk(setup_for, batch_of):
     assert_allclose(forecast.quantiles[0, 8], 3 + 1.2815516 * 3 * np.sqrt(np.arange(1, 25)))
 
 
-def test_statsmodels_solver_is_the_plain_call(setup_for, batch_of, daily_cycle):
-    values = daily_cycle(1, 168)[0] * 1e7
-    forecast = Sarima(setup_for("sarima", solver="statsmodels", period=6)).predict(batch_of(values))
-    plain = SARIMAX(values, order=(1, 1, 1), seasonal_order=(1, 1, 1, 6)).fit(disp=False)
-    assert_array_equal(forecast.point[0], plain.forecast(24))
-    assert_allclose(forecast.quantiles[0, [0, 8]].T, plain.get_forecast(24).conf_int(alpha=0.2))
+def test_a_trend_fades_by_default_and_the_season_stays(setup_for, batch_of):
+    steps = np.arange(336)
+    season = 20 * np.sin(steps * 2 * np.pi / 24)
+    batch, task = batch_of((season + 2 * steps)[:168], horizon=168), Task(168, 168, 24, 3600)
+    damped = Sarima(setup_for("sarima", task)).predict(batch)
+    exact = Sarima(setup_for("sarima", task, solver="banded")).predict(batch)
+    assert_allclose(exact.point[0], (season + 2 * steps)[168:])
+    faded = 2 * 167 + 2 * np.cumsum(0.95 ** np.arange(168))
+    assert_allclose(damped.point[0], season[168:] + faded)
 
 
-def test_statsmodels_solver_retries_without_constraints(
-    setup_for, batch_of, daily_cycle, monkeypatch
-):
-    fit, values = SARIMAX.fit, daily_cycle(1, 168)[0]
+def test_the_forecast_after_a_late_surge_levels_off(setup_for, batch_of, daily_cycle):
+    values = daily_cycle(1, 168) + np.random.default_rng(1).normal(0, 5, 168).cumsum()
+    values[:, -30:] += np.linspace(0, 300, 30)
+    batch, task = batch_of(values, horizon=336), Task(168, 336, 24, 3600)
+    exact = Sarima(setup_for("sarima", task, solver="banded")).predict(batch)
+    damped = Sarima(setup_for("sarima", task)).predict(batch)
+    rise_in_second_week = [each.point[0, -1] - each.point[0, 167] for each in (exact, damped)]
+    assert rise_in_second_week[0] > values.max()
+    assert abs(rise_in_second_week[1]) < values.max() / 20
+
+
+def test_damping_narrows_the_far_quantiles_only(daily_cycle):
+    arima, values = Arima((1, 1, 1), (1, 1, 1), 6), daily_cycle(1, 168)[0]
+    coefficients = np.array([0.2, -0.9, 0.1, -0.8])
+    _, plain = arima.forecast(coefficients, values, 144)
+    _, damped = damped_forecast(arima, coefficients, values, 144)
+    assert damped[0] == pytest.approx(plain[0])
+    assert (np.diff(damped) > 0).all() and damped[-1] < 0.6 * plain[-1]
+
+
+@every_solver
+def test_a_swing_on_a_high_level_is_resolved(setup_for, batch_of, daily_cycle, solver):
+    truth = 1e12 + daily_cycle(1, 192)
+    forecast = Sarima(setup_for("sarima", solver=solver)).predict(batch_of(truth[:, :168]))
+    assert forecast.status == ["ok"]
+    assert np.abs(forecast.point - truth[:, 168:]).mean() < 2
+
+
+def test_the_exact_fit_and_statsmodels_agree_where_the_optimum_is_clear(setup_for, batch_of):
+    shocks = np.random.default_rng(0).normal(size=406)
+    batch = batch_of(np.convolve(shocks, [1, 0.5, 0, 0, 0, 0, 0.4, 0.2], "valid").cumsum())
+    orders = {"order": [0, 1, 1], "seasonal_order": [0, 0, 1], "period": 6}
+    ours = Sarima(setup_for("sarima", solver="banded", **orders)).predict(batch)
+    library = Sarima(setup_for("sarima", solver="statsmodels", **orders)).predict(batch)
+    assert_allclose(ours.point, library.point, atol=1e-3)
+    assert_allclose(ours.quantiles, library.quantiles, atol=1e-2)
+
+
+def test_statsmodels_solver_retries_without_constraints(setup_for, batch_of, monkeypatch):
+    fit = SARIMAX.fit
 
     def fail_if_constrained(self, **options):
         if self.enforce_stationarity or self.enforce_invertibility:
@@ -93,7 +135,8 @@ def test_statsmodels_solver_retries_without_constraints(
         return fit(self, **options)
 
     monkeypatch.setattr(SARIMAX, "fit", fail_if_constrained)
-    forecast = Sarima(setup_for("sarima", solver="statsmodels", period=1)).predict(batch_of(values))
-    free = SARIMAX(values, order=(1, 1, 1), enforce_stationarity=False, enforce_invertibility=False)
+    model = Sarima(setup_for("sarima", solver="statsmodels", order=[2, 1, 0], period=1))
+    truth = 100 + 20 * np.sin(np.arange(192) * 2 * np.pi / 37)  # Seasonal naive would miss it.
+    forecast = model.predict(batch_of(truth[:168]))
     assert forecast.status == ["fallback"]
-    assert_array_equal(forecast.point[0], free.fit(disp=False).forecast(24))
+    assert_allclose(forecast.point[0], truth[168:], atol=1)
