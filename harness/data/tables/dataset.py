@@ -55,7 +55,7 @@ def read_dataset(source: object, reading: Reading) -> Dataset:
     parts, files = read_parts(label, sheets, reading)
     clock, roles = make_clock(label, parts, reading), parts[0].roles
     names = sorted({name for part in parts for name in part.names}, key=natural_order)
-    padded = True
+    padded = as_zero or bool(roles.future)
     cells, clocks = Cells.of(parts, names, clock, padded), [clock]
 
     @cache
