@@ -83,7 +83,7 @@ class OwnData:
         members = set(chosen) - cut.short.keys()
         panel = _members_only(cut.panel, members)
         origins = windows.first_origins(panel.extents[0])
-        dataset.seal.check(panel, origins, uses_dates=bool(options.holidays))
+        dataset.seal.check(panel, origins, windows.origins[-1], uses_dates=bool(options.holidays))
         context = windows.context or cut.usual_lookback or "all"
         variants = {
             f"_stride_{windows.stride}": windows.stride,

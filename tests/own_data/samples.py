@@ -34,8 +34,8 @@ def task(data, **options):
 
 
 def assert_reads_as(data, frame, **options):
-    panel = task(data, **options).panel
+    panel = task(data, cut="time", **options).panel
     times = frame.index.tz_convert(None) if frame.index.tz else frame.index
     assert panel.names == list(frame.columns)
     assert_array_equal(panel.times, times.to_numpy())
-    assert_array_equal(panel.values, frame.to_numpy().T)
+    assert_array_equal(panel.cut(slice(None), 0, panel.steps), frame.to_numpy().T)

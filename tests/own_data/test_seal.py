@@ -73,9 +73,8 @@ def random_file(random):
 
 
 def altered(table, origin, random):
-    """With other rows from a step on. Each series keeps its last step, and so its test."""
+    """With other rows, and fewer, from a step on."""
     is_later = table["step"] >= origin
-    ends = table.groupby("link")["step"].transform("max")
     doomed = (
         np.zeros(len(table), bool),
         random.random(len(table)) < random.choice([0.02, 0.3, 0.8]),
@@ -87,8 +86,7 @@ def altered(table, origin, random):
         changes = random.choice([0, 7, 2**33, np.nan], (is_later.sum(), 2), p=[0.3, 0.3, 0.3, 0.1])
         table.loc[is_later, ["bytes", "flows"]] = changes
         table.loc[table["step"] >= origin + HORIZON + 1, "plan"] *= random.choice([1, 2])
-    table.loc[is_later & (table["step"] == ends), "bytes"] = 2.0**34
-    return table[~(is_later & doomed & (table["step"] < ends))]
+    return table[~(is_later & doomed)]
 
 
 def requests_until(data, options, first_time, last_time, monkeypatch):
@@ -229,3 +227,23 @@ def test_a_later_row_does_not_move_the_earlier_ones():
     with pytest.raises(HarnessError, match="Move the times onto the starts of their steps"):
         task(frame, step="1h")
     assert task(frame.set_axis(frame.index.floor("h")), step="1h").panel.steps == 401
+
+
+def test_a_partial_last_step_does_not_announce_that_its_series_has_ended():
+    frame = wide(24 * 100).round()
+    frame.iloc[-24 * 12 - 5 :, 0] = np.nan
+    options = {"step": "1d", "duplicates": "max"}
+    with pytest.raises(HarnessError, match=r"'01' ends within the step at 2024-05-27.*--cut ends"):
+        task(long(frame), cut="time", **options)
+    panel = task(long(frame), cut="ends", **options).panel
+    assert_array_equal(panel.cut([0], 13, 100)[0], frame["01"].resample("D").max()[:87])
+
+
+def test_series_cut_by_their_ends_need_a_covariate_only_up_to_their_own():
+    frame = wide()
+    frame.iloc[250:, 0] = frame.iloc[:100, 1] = np.nan
+    table = long(frame).assign(plan=lambda t: t["link"].str.len())
+    options = {"target": "mbps", "future_covariates": "plan", "cut": "ends"}
+    assert task(table, **options).panel.by_ends
+    with pytest.raises(HarnessError, match="'01' in the step at 2024-03-11 00:00"):
+        task(table.drop(index=240), **options)

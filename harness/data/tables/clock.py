@@ -123,7 +123,7 @@ def _both_clocks(
 ) -> tuple[Micros, Micros, NDArray[np.intp]]:
     """Each step in UTC and on the wall clock, and the steps whose offset is only a guess.
 
-    With no zone, a step has the offset of its first stamp, or of the last step that has one.
+    With no zone, a step has the offset of its first stamp, or else of the last stamp before it.
     """
     none = np.empty(0, np.intp)
     if zone and grid.on_wall:
@@ -134,11 +134,10 @@ def _both_clocks(
         return starts, starts, none
     order, steps = np.argsort(timing.utc), np.arange(len(starts))
     slots, utc, offsets = slots[order], timing.utc[order], (timing.wall - timing.utc)[order]
-    stamped, firsts = np.unique(slots, return_index=True)
-    own = offsets[firsts[np.searchsorted(stamped, steps, "right") - 1]]
-    after = firsts[np.searchsorted(stamped, steps)]
-    before = np.maximum(after - 1, 0)
+    after = np.searchsorted(np.maximum.accumulate(slots), steps)
+    before, has_stamp = np.maximum(after - 1, 0), slots[after] == steps
+    own = offsets[np.where(has_stamp, after, before)]
     may_change = (offsets[before] != offsets[after]) | (utc[after] - utc[before] > _SHORTEST_SUMMER)
     starts_unseen = any(grid.spacings) & (grid.times[order[after]] - starts >= HOUR * SECOND)
-    guessed = np.flatnonzero(may_change & ((slots[after] != steps) | starts_unseen))
+    guessed = np.flatnonzero(may_change & (~has_stamp | starts_unseen))
     return (starts - own, starts, guessed) if grid.on_wall else (starts, starts + own, guessed)

@@ -5,13 +5,14 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from harness.data.panel import Panel
 from harness.data.tables.clock import make_clock
 from harness.data.tables.counters import count_counters, take_increases
 from harness.data.tables.covariates import read_future
-from harness.data.tables.edges import clear_partial_steps, cropped, survey
+from harness.data.tables.edges import Edges, clear_partial_steps, cropped, survey
 from harness.data.tables.names import listed, natural_order, quoted
 from harness.data.tables.parts import Part, read_parts
 from harness.data.tables.placing import Cells, Indices, Values
@@ -66,17 +67,17 @@ def read_dataset(source: object, reading: Reading) -> Dataset:
         clocks.append(make_clock(label, parts, reading.changed(step=None), lenient=True))
         return Cells.of(parts, names, clocks[-1], padded)
 
-    values, whole, notes = _values(cells, polls() if reading.counters else None, reading)
+    values, edges, notes = _values(cells, polls() if reading.counters else None, reading)
     firsts, stops, counts = survey(cells, values)
     if not counts.any():
         raise HarnessError(
             f"{label}: its rows fill no whole step of {clock.grid.step}. Give a shorter --step."
-            if "ends" in dict(notes)
+            if edges.cleared
             else f"{label}: there are no values for {listed(names)}. Check the --target."
         )
     # Rows with no value lengthen the data only as no traffic, and not if they hold the future.
-    start = whole.start if as_zero else int(firsts.min())
-    stop = whole.stop if as_zero and not roles.future else int(stops.max())
+    start = edges.whole.start if as_zero else int(firsts.min())
+    stop = edges.whole.stop if as_zero and not roles.future else int(stops.max())
     is_total = reading.duplicates == "sum" or (reading.counters and polls() is not cells)
     rule: Duplicates | None = "mean" if is_total else reading.duplicates
     past = [cells.of_covariate("past", n).place(rule).values for n in range(len(roles.past))]
@@ -105,22 +106,23 @@ def read_dataset(source: object, reading: Reading) -> Dataset:
     deciding = {column: step for column, (_, step) in zip(roles.future, future, strict=True)}
     first_values = dict(zip(names, firsts.tolist(), strict=True)) if as_zero else {}
     local_times = wall.astype("M8[us]") if clock.timing.has_dates else None
-    seal = Seal(clocks, start, deciding, first_values)
+    seal = Seal(clocks, start, deciding, first_values, edges.cleared_ends)
+    pa.default_memory_pool().release_unused()
     return Dataset(label, panel, clock.grid.step, local_times, account, seal)
 
 
-def _values(cells: Cells, polls: Cells | None, reading: Reading) -> tuple[Values, range, Account]:
-    """The flat values, the clock's whole steps, and what was done. Counters have `polls`."""
+def _values(cells: Cells, polls: Cells | None, reading: Reading) -> tuple[Values, Edges, Account]:
+    """The flat values, their edges, and what was done. Counters have `polls`."""
     placed, notes = (polls or cells).place(reading.duplicates), []
     if placed.repeats:
         how = f"combined by {reading.duplicates}" if reading.duplicates else "equal, counted once"
         notes.append(("repeats", f"{placed.repeats:,} values share a step: {how} (--duplicates)"))
     if polls is None:
-        whole, cleared = clear_partial_steps(cells, placed, reading.gaps == "zero")
-        if cleared:
+        edges = clear_partial_steps(cells, placed, reading.gaps == "zero")
+        if edges.cleared:
             cause = "of a first or last step lack some of their rows"
-            notes.append(("ends", f"{cleared:,} {cause}, and count as missing (--step)"))
-        return placed.values, whole, notes
+            notes.append(("ends", f"{edges.cleared:,} {cause}, and count as missing (--step)"))
+        return placed.values, edges, notes
     values, restarts = take_increases(placed.values, polls, cells)
     if restarts and np.isnan(values).all():
         raise HarnessError(
@@ -129,7 +131,7 @@ def _values(cells: Cells, polls: Cells | None, reading: Reading) -> tuple[Values
             "ifHCInOctets."
         )
     increases = f"each step's increase; {restarts:,} restarts count as missing (--counters)"
-    return values, range(len(cells.clock.utc)), [*notes, ("counters", increases)]
+    return values, Edges(range(len(cells.clock.utc))), [*notes, ("counters", increases)]
 
 
 def _panel(

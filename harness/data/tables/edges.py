@@ -1,5 +1,7 @@
 """Where the data begins and ends, and the steps there that its rows only partly cover."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from harness.data.tables.clock import Clock
@@ -11,12 +13,20 @@ from harness.data.tables.steps import DAY, SECOND, Micros
 _SHORT_MONTH = 30 * DAY * SECOND
 
 
-def clear_partial_steps(cells: Cells, placed: Placed, as_zero: bool) -> tuple[range, int]:
-    """The steps that are left of the clock, and how many values were taken out of `placed`."""
+@dataclass(frozen=True)
+class Edges:
+    """The clock's `whole` steps, how many values were `cleared`, and the series' cleared ends."""
+
+    whole: range
+    cleared: int = 0
+    cleared_ends: dict[str, int] = field(default_factory=dict)
+
+
+def clear_partial_steps(cells: Cells, placed: Placed, as_zero: bool) -> Edges:
     clock, values = cells.clock, placed.values
     steps, times = range(len(clock.utc)), clock.grid.times
     if not any(clock.grid.spacings):
-        return steps, 0
+        return Edges(steps)
     series = np.flatnonzero(placed.firsts <= placed.lasts)
     firsts, lasts = placed.firsts[series], placed.lasts[series]
     if as_zero:  # a row that is lacking had no traffic, unless it lies outside the data as a whole
@@ -29,7 +39,10 @@ def clear_partial_steps(cells: Cells, placed: Placed, as_zero: bool) -> tuple[ra
     partial = np.union1d((zeros + first_steps)[late], (zeros + last_steps)[early])
     cleared = int(np.count_nonzero(~np.isnan(values[partial])))
     values[partial] = np.nan
-    return range(int(late.any()), len(steps) - int(early.any())) if as_zero else steps, cleared
+    if as_zero:
+        return Edges(range(int(late.any()), len(steps) - int(early.any())), cleared)
+    ends = zip(series[early], last_steps[early].tolist(), strict=True)
+    return Edges(steps, cleared, {cells.names[number]: step for number, step in ends})
 
 
 def _reaches(clock: Clock) -> tuple[float, float]:

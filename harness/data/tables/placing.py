@@ -15,14 +15,15 @@ from harness.data.tables.names import listed, quoted
 from harness.data.tables.numbers import read_numbers
 from harness.data.tables.parts import Part
 from harness.data.tables.stamps import shown
+from harness.data.tables.steps import SECOND
 from harness.errors import HarnessError
 from harness.options import Duplicates
 
 Values = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Rule = Duplicates | Literal["min"] | None
-# Series are padded to the whole clock if that leaves this many cells, or fewer, for each row.
-_MOST_CELLS_A_ROW = 1.25
+# Series are padded to the whole clock if that makes at most this many times their cells.
+_MOST_PADDING = 1.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,11 @@ class Cells:
             by_row = part.stamps.codes.mapped(slots)
             feeds += [Feed(part, column, own, by_row) for column, own in pairs]
         starts, stops = np.zeros(len(names), np.int64), np.full(len(names), len(clock.utc))
-        if not padded and stops.sum() > _MOST_CELLS_A_ROW * sum(f.part.sheet.rows for f in feeds):
+        layers = 1 + len(parts[0].roles.past) + len(parts[0].roles.future)
+        filled = float(sum(feed.part.sheet.rows for feed in feeds))
+        if spacing := clock.grid.spacings[1]:
+            filled *= spacing / (clock.grid.step.seconds * SECOND)
+        if not padded and stops.sum() > min(_MOST_PADDING * filled, limits.MAX_VALUES / layers):
             starts, stops = stops, starts
             for feed in feeds:
                 ids = feed.part.row_ids.mapped(feed.series)
@@ -76,10 +81,9 @@ class Cells:
                     series, steps = ids[rows].astype(int), feed.slots[rows].astype(int)
                     np.minimum.at(starts, series, steps)
                     np.maximum.at(stops, series, steps + 1)
-        roles = parts[0].roles
         limits.check_count(
             clock.timing.label,
-            int((stops - starts).sum()) * (1 + len(roles.past) + len(roles.future)),
+            int((stops - starts).sum()) * layers,
             limits.MAX_VALUES,
             f"values (in {len(names):,} series, with their gaps and covariates)",
             "Choose fewer with --series, or give a longer --step",

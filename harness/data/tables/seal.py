@@ -18,12 +18,14 @@ class Seal:
 
     The panel begins at `first_step`. `deciding_steps` has that of each future covariate.
     `first_values` has the step of each series' first value, if gaps were filled with zeros.
+    `cleared_ends` has each last step that is missing because its series' rows end within it.
     """
 
     clocks: list[Clock]
     first_step: int
     deciding_steps: dict[str, int]
     first_values: dict[str, int]
+    cleared_ends: dict[str, int]
 
     def unseen(self, origin: int) -> dict[str, str]:
         """The series that only their later rows make known, each with that fault."""
@@ -33,7 +35,7 @@ class Seal:
             if step >= self.first_step + origin
         }
 
-    def check(self, panel: Panel, origins: Indices, uses_dates: bool) -> None:
+    def check(self, panel: Panel, origins: Indices, last_origin: int, uses_dates: bool) -> None:
         """`origins` has each series' first. `uses_dates` says that a covariate goes by the date."""
         clock = self.clocks[0]
         shifts = self.first_step + panel.layout.time_offsets - panel.layout.starts
@@ -46,6 +48,13 @@ class Seal:
                 f"{shown(clock.wall[guessed[0]])}, after the split, and a guess would show a model "
                 "which rows exist. Give the --time-zone."
             )
+        for name, shift in zip(panel.names, shifts.tolist(), strict=True):
+            if (step := self.cleared_ends.get(name, len(clock.utc))) < last_origin + shift:
+                raise HarnessError(
+                    f"{clock.timing.label}: the series {quoted(name)} ends within the step at "
+                    f"{shown(clock.wall[step])}, and a model would see that step missing only "
+                    "because no rows follow. Give --cut ends, or remove its rows of that step."
+                )
         for number, (column, deciding) in enumerate(self.deciding_steps.items()):
             # A gap in the history is harmless, unless later rows decide whether it is filled.
             firsts = np.where(origins + shifts <= deciding, panel.extents[0], origins)
@@ -54,7 +63,7 @@ class Seal:
             )
             unknown &= np.arange(panel.steps) >= firsts[:, None]
             if unknown.any():
-                row, step = np.unravel_index(unknown.argmax(), unknown.shape)
+                row, step = divmod(int(unknown.argmax()), panel.steps)
                 raise HarnessError(
                     f"{clock.timing.label}: the future covariate {quoted(column)} is not known for "
                     f"the series {quoted(panel.names[row])} in the step at "
