@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pyarrow import csv
 
 from harness.data.synthetic import BEHAVIOURS
 from harness.results.imported import METRICS
 from harness.suites import netts
+from netts_protocol import Batch, Forecast
 
 NETTS_HOURS = netts.RESOLUTIONS["h"].steps
 
@@ -31,6 +33,32 @@ def long_form(wide: pd.DataFrame) -> pa.Table:
     links = pa.DictionaryArray.from_arrays(np.arange(count).repeat(steps), list(wide))
     times = np.tile(wide.index.to_numpy("M8[s]"), count)
     return pa.table({"link": links, "time": times, "bytes": wide.to_numpy(int).T.ravel()})
+
+
+def write_ragged(path: Path, seed: int, count: int) -> None:
+    """Daily series of 20 to 2,000 steps, each of which ends on some day of one year."""
+    random = np.random.default_rng(seed)
+    schema = pa.schema({"link": pa.string(), "day": pa.date32(), "bytes": pa.float64()})
+    with pq.ParquetWriter(path, schema) as writer:
+        for first in range(0, count, 1000):
+            names = pa.array([f"link-{n:06}" for n in range(first, min(count, first + 1000))])
+            lengths = random.integers(20, 2001, len(names))
+            series = np.arange(len(names)).repeat(lengths)
+            ends = np.datetime64("2024-01-01") + random.integers(366, size=len(names))
+            days = ends[series] + (np.arange(len(series)) - lengths.cumsum()[series])
+            weekly = 1 + days.astype(int) % 7 / 4
+            values = np.round(1e6 * weekly * random.lognormal(0, 0.2, len(series)))
+            writer.write_table(pa.table([names.take(series), days, values], schema=schema))
+
+
+class Band:
+    """A forecaster with quantiles: the last season, and shares of it."""
+
+    quantiles = True
+
+    def predict(self, batch: Batch) -> Forecast:
+        point = batch.values[:, -batch.horizon :]
+        return Forecast(point, point[:, None] * np.linspace(0.6, 1.4, 9)[:, None])
 
 
 def write_zenodo(folder: Path, wide: pd.DataFrame) -> None:

@@ -33,6 +33,21 @@ def long_series() -> str:
     return timed("run", "--model=seasonal-naive", "--data=long.parquet", "--group-by=none", *ALONE)
 
 
+def ragged() -> str:
+    """100,000 series of 20 to 2,000 days that end apart, from a long Parquet file to the ranks."""
+    made_up.write_ragged(Path("ragged.parquet"), 7, 100_000)
+    options = "--data=ragged.parquet", "--horizon=6", "--runtime=process"
+    return timed("run", "--model=seasonal-naive", *options)
+
+
+def quantiles() -> str:
+    """Scoring 6.7 million forecast values with their nine quantiles."""
+    made_up.traffic(7, 70, 20_000).to_parquet("links.parquet")
+    options = {"stride": 1, "group_by": "none", "floors": False, "progress": False}
+    harness.run(forecasters={"band": made_up.Band}, data="links.parquet", **options)
+    return timed("scores", "--format=csv")
+
+
 def traffic() -> str:
     """Traffic's shape at horizon 720 and stride 1: 1.7 billion forecast values."""
     dates = pd.date_range("2016-07-01", periods=17544, freq="h", name="date")
@@ -91,7 +106,8 @@ def resume() -> str:
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (long_series, traffic, univariate, request, resume)}
+    every_case = long_series, ragged, quantiles, traffic, univariate, request, resume
+    cases = {case.__name__: case for case in every_case}
     for name in sys.argv[1:] or cases:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)

@@ -60,7 +60,8 @@ class DiskArray:
     def read_runs(self, firsts: range, length: int) -> NDArray[Any]:
         """(run, row, ...): so many consecutive rows from each of the `firsts` on."""
         runs = np.empty((len(firsts), length, *self._no_rows.shape[1:]), self._no_rows.dtype)
+        descriptor, row_bytes, run_bytes = self._file.fileno(), runs.strides[1], runs.strides[0]
         for first, run in zip(firsts, runs, strict=True):
-            if os.preadv(self._file.fileno(), [run.data], first * runs.strides[1]) < run.nbytes:
+            if os.preadv(descriptor, [run], first * row_bytes) < run_bytes:
                 raise ValueError("it has too few rows")
         return runs

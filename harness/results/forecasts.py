@@ -27,7 +27,7 @@ _SCHEMA = pa.schema(
     ]
 )
 _ROW_GROUP_BYTES = 32 << 20
-_BYTES_IN_MEMORY = 32 << 20
+_BYTES_IN_MEMORY = 64 << 20
 NOT_ASKED = -1
 
 

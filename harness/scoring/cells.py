@@ -25,7 +25,7 @@ from harness.suites.blocks import series_blocks, values_and_windows
 from harness.suites.task import Task
 from netts_protocol.forecasts import STATUSES
 
-_KEPT_BLOCKS = 24
+_KEPT_TRUTH_BYTES = 96 << 20
 # The code that shapes a score.
 _SOURCES = (
     *(f"scoring/{name}.py" for name in ("cells", "channels", "comparison", "formulas", "metrics")),
@@ -42,6 +42,7 @@ class Scorer:
         self._store, self._task = store, task
         self._rows = sum(map(len, task.definition.benchmarks.values()))
         self._kept_truths: dict[int, Truth] = {}
+        self._kept_bytes = 0
 
     def scores(self, cell: StoredCell, metrics: Sequence[Metric]) -> dict[str, Values]:
         """The status, as an index into the protocol's, and the metrics by name."""
@@ -146,8 +147,12 @@ class Scorer:
         if rows.start in self._kept_truths:
             return self._kept_truths[rows.start]
         truth = self._truth(rows)
-        if len(self._kept_truths) < _KEPT_BLOCKS:
+        if self._kept_bytes < _KEPT_TRUTH_BYTES:
             self._kept_truths[rows.start] = truth
+            # It comes to hold about two arrays like `actual`, and its series unless they are a view.
+            self._kept_bytes += 2 * truth.actual.nbytes
+            if truth.series.flags.owndata:
+                self._kept_bytes += truth.series.nbytes
         return truth
 
     def _truth(self, rows: Rows) -> Truth:
