@@ -62,7 +62,13 @@ class Requests:
         if not self.separable or self.channels > 1:
             return [rows]
         sizes = self.context_steps(rows, origin) + self.task.definition.windows.horizon
-        return np.split(rows, np.flatnonzero(np.diff(sizes.cumsum() // _SHARE_VALUES)) + 1)
+        if sizes.sum() < _SHARE_VALUES:
+            return [rows]
+        # Windows of one length make one batch, and neighbours with the same times share them.
+        spans = self.task.panel.layout
+        order = np.lexsort(((spans.time_offsets - spans.starts)[rows], sizes))
+        edges = np.flatnonzero(np.diff(sizes[order].cumsum() // _SHARE_VALUES)) + 1
+        return np.split(rows[order], edges)
 
     @cached_property
     def _starts(self) -> Ints:

@@ -149,7 +149,7 @@ class Scorer:
         truth = self._truth(rows)
         if self._kept_bytes < _KEPT_TRUTH_BYTES:
             self._kept_truths[rows.start] = truth
-            # It comes to hold about two arrays like `actual`, and its series unless they are a view.
+            # It comes to hold two arrays like `actual`, and its series unless they are a view.
             self._kept_bytes += 2 * truth.actual.nbytes
             if truth.series.flags.owndata:
                 self._kept_bytes += truth.series.nbytes

@@ -173,9 +173,9 @@ def test_univariate_series_are_forecast_at_their_own_ends_and_counted_in_ranks()
     Path("tfb").mkdir()
     rows = []
     for name, values in series.items():
-        table = pd.DataFrame(
-            {"date": range(1, len(values) + 1), "data": values, "cols": "channel_1"}
-        )
+        years = [f"{1650 + year}-12-31" for year in range(len(values))]
+        dates = range(1, len(values) + 1) if name == "zigzag" else years
+        table = pd.DataFrame({"date": dates, "data": values, "cols": "channel_1"})
         table.to_csv(f"tfb/{name}.csv", index=False)
         trend = str(name != "zigzag").upper()
         rows.append(
@@ -185,6 +185,8 @@ def test_univariate_series_are_forecast_at_their_own_ends_and_counted_in_ranks()
     run = harness.run("naive,zero", suite="tfb-univariate", data="tfb", floors=False)
     naive = run.scores().query("model == 'naive'").set_index("series")["mase"]
     assert naive.to_dict() == {"up": 3.5, "down": 3.5, "zigzag": 0.5}
+    last = harness.forecasts().groupby("series")["time"].max()
+    assert [str(last[name].date()) for name in ("up", "down")] == ["1669-12-31", "1684-12-31"]
     board = harness.rank(by="characteristic")
     assert list(board["ranks"]) == [3, 0] and list(board["not trend"]) == [1, 2]
     harness.write_report()

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import harness
+from harness.execution import cell
 from own_data.samples import task, wide
 from ragged.frames import QUICK, ragged_frame
 from support import first_cell
@@ -49,6 +50,17 @@ def test_a_model_that_trains_shortens_only_its_own_context(options, untrained, t
     assert lengths_seen(Lengths, year, **options) == untrained
     assert lengths_seen(TrainedLengths, year, **options) == trained
     assert harness.scores()["config"].nunique() == 1
+
+
+def test_an_entry_that_says_only_in_its_hello_that_it_trains_is_started_again(monkeypatch):
+    monkeypatch.setattr(cell, "_declares_fit", lambda entry: False)
+
+    class ToldInTime(Lengths):
+        def fit(self, histories):
+            assert self.task.context == 42
+
+    year = wide(366, step="D", names=["peak"])
+    assert lengths_seen(ToldInTime, year, horizon=91, windows=2) == [42, 42]
 
 
 def test_a_short_series_gets_all_that_it_has_and_no_padding():

@@ -1,5 +1,6 @@
 """Runs on series that end apart."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,13 @@ from numpy.testing import assert_array_equal
 
 import harness
 from harness import HarnessError
+from harness.api.opening import open_results
 from harness.data.panel import Panel
 from harness.execution import requests
+from harness.execution.plan import Cell
 from harness.execution.requests import Requests
 from harness.execution.search import validation_task
+from harness.report.traces import explorer, read_traces
 from harness.results.panels import read_panel, write_panel
 from harness.suites.blocks import asked_windows
 from netts_protocol.contexts import decode_contexts
@@ -20,6 +24,7 @@ from netts_protocol.messages import Capabilities
 from own_data.samples import task, wide
 from ragged.frames import QUICK, by_series, ragged_frame
 from ragged.test_panel import TIMES, ragged_and_padded
+from support import first_cell
 
 
 def naive_mase(series, horizon, windows, season=12):
@@ -155,6 +160,27 @@ def test_requests_in_shares_give_the_same_forecasts(monkeypatch):
     assert len(Requests(made, Capabilities(), separable=True).shares(rows, origin)) > 2
     assert len(Requests(made, Capabilities()).shares(rows, origin)) == 1
     pd.testing.assert_frame_equal(harness.run("mean", out="shares", **options).scores(), whole)
+
+
+def test_shards_give_the_same_forecasts(monkeypatch):
+    options = {"data": ragged_frame(9), "horizon": 4} | QUICK
+    whole = harness.run("mean", out="whole", **options)
+    monkeypatch.setattr(Cell, "shard_series", 2)
+    assert harness.run("mean", dry_run=True, **options).cells["jobs"][0] == 3
+    sharded = harness.run("mean", out="shards", **options)
+    pd.testing.assert_frame_equal(harness.forecasts("shards"), harness.forecasts("whole"))
+    records = (json.loads((first_cell(run) / "cell.json").read_text()) for run in (whole, sharded))
+    assert len({tuple(record["context_steps"]) for record in records}) == 1
+
+
+def test_the_explorer_draws_each_series_at_its_own_times():
+    frame = ragged_frame(10)
+    harness.run("naive", data=frame, horizon=6, strategy="fixed", **QUICK)
+    traces = read_traces(open_results("results", None), [])
+    (config,) = explorer(traces, ["naive"])["configs"]
+    for drawn, (name, series) in zip(config["series"], by_series(frame).items(), strict=True):
+        assert list(pd.to_datetime(drawn["times"], unit="ms")) == list(series.index[-6:])
+        assert_array_equal(traces[config["name"]].truth[name], series[-6:])
 
 
 def test_a_stored_panel_is_read_back_whole():
