@@ -40,6 +40,15 @@ def test_series_are_the_same_with_and_without_padding(options, monkeypatch):
     assert own.series_digests == padded.series_digests
 
 
+def test_a_series_whose_rows_are_all_empty_is_too_short():
+    table = apart(4, 600, 700)
+    table.loc[table["link"].isin(["link0", "link3"]), "bytes"] = np.nan
+    with pytest.raises(HarnessError, match=r"'link0' is too short.* 1 more"):
+        task(table, target="bytes")
+    panel = task(table, target="bytes", partial=True).panel
+    assert panel.series(1).tolist() == table.loc[table["link"] == "link2", "bytes"].tolist()
+
+
 def test_each_file_of_a_folder_keeps_its_own_steps():
     frames = {"early": wide(200, "2020-01-01", names=["a"]), "late": wide(300, names=["a"])}
     for name, frame in frames.items():

@@ -65,7 +65,8 @@ def find_roles(sheet: Sheet, time: list[str], stamps: Stamps, reading: Reading) 
     free = _without(free, ids.columns if ids else sheet.keys)
     targets = targets or _guess_targets(sheet, free, bookkeeping, long=ids is not None)
     if ids and len(targets) > 1:
-        wide = " If each is a series, give --id-column none." * (sheet.rows == len(stamps.utc))
+        may_be_wide = sheet.rows == len(stamps.utc)
+        wide = " If each is a series, give --id-column none." if may_be_wide else ""
         raise HarnessError(
             f"{sheet.label}: the series in {listed(ids.columns)} have several columns of numbers. "
             f"Run one at a time, as --target: {listed(targets)}.{wide}"
