@@ -44,8 +44,8 @@ def test_a_series_whose_rows_are_all_empty_is_too_short():
     table = apart(4, 600, 700)
     table.loc[table["link"].isin(["link0", "link3"]), "bytes"] = np.nan
     with pytest.raises(HarnessError, match=r"'link0' is too short.* 1 more"):
-        task(table, target="bytes")
-    panel = task(table, target="bytes", partial=True).panel
+        task(table, id_column="link", target="bytes")
+    panel = task(table, id_column="link", target="bytes", partial=True).panel
     assert panel.series(1).tolist() == table.loc[table["link"] == "link2", "bytes"].tolist()
 
 
