@@ -10,6 +10,7 @@ from dataclasses import fields
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -105,9 +106,10 @@ class LazyPanel(Panel):
     """
 
     def __init__(self, folder: Path, read: Callable[[], Panel]) -> None:
-        vars(self).update(digest=folder.name, _read=cache(read))
+        vars(self).update(digest=folder.name, _read=cache(read), _lock=Lock())
 
     def __getattribute__(self, name: str) -> Any:
         if name in _PANEL_FIELDS:
-            return getattr(self._read(), name)
+            with self._lock:  # or each thread that scores would read its own copy
+                return getattr(self._read(), name)
         return super().__getattribute__(name)

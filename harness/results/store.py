@@ -4,6 +4,7 @@ No result shares its name with a different one, so folders merge by copying one 
 Whatever is read is checked against a hash, so that damage is an error and never a number.
 """
 
+import filecmp
 import json
 import os
 import secrets
@@ -93,14 +94,9 @@ class Store:
 
     def add_task(self, task: Task) -> None:
         """Also writes the task and its truth anew if the stored ones are damaged."""
-        data = self.root / "data" / task.panel.digest
-        if task.panel.digest not in self._added_truths and _is_damaged_truth(data):
-            shutil.rmtree(data, ignore_errors=True)
-        if not data.is_dir():
-            with self.draft() as folder:
-                write_panel(folder, task.panel)
-                _publish_folder(folder, data)
-        self._added_truths.add(task.panel.digest)
+        if task.panel.digest not in self._added_truths:
+            self._add_truth(task.panel)
+            self._added_truths.add(task.panel.digest)
         self._panels[task.panel.digest] = task.panel
         try:
             self.task(task.digest)
@@ -108,6 +104,17 @@ class Store:
             record = asdict(task.definition) | {"data": task.panel.digest}
             self._add_json(self._task_path(task.digest), record)
         self._tasks[task.digest] = task
+
+    def _add_truth(self, panel: Panel) -> None:
+        stored = self.root / "data" / panel.digest
+        with self.draft() as fresh:
+            write_panel(fresh, panel)
+            # Equal files spare reading a second copy of the values into memory.
+            if stored.is_dir():
+                if _same_files(fresh, stored) or not _is_damaged_truth(stored):
+                    return
+                shutil.rmtree(stored, ignore_errors=True)
+            _publish_folder(fresh, stored)
 
     def add_run(self, suite: str, cells: list[Planned], imports: Sequence[Imported] = ()) -> str:
         """Returns the record's name, which sorts by time."""
@@ -337,11 +344,15 @@ def _read_truth(folder: Path) -> Panel:
 
 def _is_damaged_truth(folder: Path) -> bool:
     try:
-        if folder.is_dir():
-            _read_truth(folder)
+        _read_truth(folder)
     except HarnessError:
         return True
     return False
+
+
+def _same_files(first: Path, second: Path) -> bool:
+    names = sorted({path.name for folder in (first, second) for path in folder.iterdir()})
+    return filecmp.cmpfiles(first, second, names, shallow=False)[0] == names
 
 
 def _sync(path: Path) -> None:
