@@ -1,4 +1,4 @@
-"""Seasonal ARIMA forecasts whose trend fades, as in exponential smoothing with a damped trend.
+"""Seasonal ARIMA forecasts whose slope fades to the steady growth of their context, if it has any.
 
 Two differences put a double root at 1, so the model carries its last slope on for ever. On noisy
 series that slope is mostly the latest spike.
@@ -22,15 +22,29 @@ def damped_forecast(
     mean, deviation = arima.forecast(coefficients, values, horizon + period)
     # The trend that a future innovation starts fades too, which leaves less of its variance.
     response = arima.impulse_response(coefficients, horizon + period)
-    share_left = np.cumsum(_damped(response, period) ** 2) / np.cumsum(response[:horizon] ** 2)
-    return _damped(mean, period), deviation[:horizon] * np.sqrt(share_left)
+    damped_response = _damped(response, period, final_slope=0.0)
+    share_left = np.cumsum(damped_response**2) / np.cumsum(response[:horizon] ** 2)
+    return (
+        _damped(mean, period, final_slope=_steady_slope(values, period)),
+        deviation[:horizon] * np.sqrt(share_left),
+    )
 
 
-def _damped(path: Values, period: int) -> Values:
-    """All but the last period of the path, with DAMPING ** k of its slope kept at step k.
+def _steady_slope(values: Values, period: int) -> float:
+    """The median slope, times the share of the slopes' mean square that their mean explains."""
+    slopes = _slopes(values, period)
+    if not slopes.any():
+        return 0.0
+    scaled = slopes / np.abs(slopes).max()  # Squares of the raw values could overflow.
+    return float(np.median(slopes) * scaled.mean() ** 2 / np.mean(scaled**2))
 
-    The slope is taken over the following period, so that the season is no part of it.
-    """
-    slopes = (path[period:] - path[:-period]) / period
-    lost = slopes * (1 - DAMPING ** np.arange(len(slopes)))
-    return path[:-period] - np.cumsum(lost)
+
+def _damped(path: Values, period: int, final_slope: float) -> Values:
+    """All but the last period of the path, with its slope drawn step by step to the final one."""
+    excess = _slopes(path, period) - final_slope
+    return path[:-period] - np.cumsum(excess * (1 - DAMPING ** np.arange(len(excess))))
+
+
+def _slopes(path: Values, period: int) -> Values:
+    """The change for each step over the following period, in which the season has no part."""
+    return (path[period:] - path[:-period]) / period

@@ -12,6 +12,8 @@ from sarima import Sarima
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from netts_protocol import Task
+from netts_protocol.entry import Served
+from netts_protocol.messages import Capabilities
 from netts_protocol.toolkit.worker_pool import start_workers
 
 both_models = pytest.mark.parametrize(("name", "model"), [("sarima", Sarima), ("prophet", Prophet)])
@@ -46,6 +48,26 @@ def test_quantiles_cover_what_their_levels_say(setup_for, batch_of, daily_cycle,
     below = (truth[:, None, 744:] < forecast.quantiles).mean(axis=(0, 2))
     assert_allclose(below, np.arange(1, 10) / 10, atol=0.06)
     assert_array_equal(forecast.quantiles[:, 4], forecast.point)
+
+
+@both_models
+def test_without_a_fixed_context_the_oldest_history_counts(
+    setup_for, batch_of, daily_cycle, name, model
+):
+    setup = setup_for(name, Task(None, 24, 24, 3600))
+    adapter = model(setup)
+    assert Served(adapter, Capabilities(), setup).hello()["lookback"] is None
+    values = np.repeat(daily_cycle(1, 1000), 2, axis=0)
+    values[1, :100] += np.resize([50, -50, 0, 20, 7], 100)
+    quantiles = adapter.predict(batch_of(values)).quantiles
+    widths = quantiles[:, -1] - quantiles[:, 0]
+    assert (widths[1] > 2 * widths[0]).all()
+
+
+@pytest.mark.parametrize(("usual", "lookback"), [(None, 2000), (96, 96)])
+def test_statsmodels_reports_how_much_history_it_takes(setup_for, usual, lookback):
+    setup = setup_for("sarima", Task(None, 24, usual_lookback=usual), solver="statsmodels")
+    assert Served(Sarima(setup), Capabilities(), setup).hello()["lookback"] == lookback
 
 
 def fail_by_first_value(task, window):

@@ -77,15 +77,21 @@ def test_without_coefficients_it_is_a_random_walk(setup_for, batch_of):
     assert_allclose(forecast.quantiles[0, 8], 3 + 1.2815516 * 3 * np.sqrt(np.arange(1, 25)))
 
 
-def test_a_trend_fades_by_default_and_the_season_stays(setup_for, batch_of):
+def test_steady_growth_is_carried_on_with_its_season(setup_for, batch_of):
     steps = np.arange(336)
-    season = 20 * np.sin(steps * 2 * np.pi / 24)
-    batch, task = batch_of((season + 2 * steps)[:168], horizon=168), Task(168, 168, 24, 3600)
-    damped = Sarima(setup_for("sarima", task)).predict(batch)
-    exact = Sarima(setup_for("sarima", task, solver="banded")).predict(batch)
-    assert_allclose(exact.point[0], (season + 2 * steps)[168:])
-    faded = 2 * 167 + 2 * np.cumsum(0.95 ** np.arange(168))
-    assert_allclose(damped.point[0], season[168:] + faded)
+    truth = 20 * np.sin(steps * 2 * np.pi / 24) + 2 * steps
+    model = Sarima(setup_for("sarima", Task(168, 168, 24, 3600)))
+    assert_allclose(model.predict(batch_of(truth[:168], horizon=168)).point[0], truth[168:])
+
+
+def test_a_slope_that_the_context_does_not_share_fades_by_a_twentieth_each_step(
+    setup_for, batch_of
+):
+    values = np.append(np.zeros(166), [3, 6])
+    model = Sarima(setup_for("sarima", order=[0, 2, 0], period=1))
+    assert_allclose(
+        model.predict(batch_of(values)).point[0], 6 + np.cumsum(3 * 0.95 ** np.arange(24))
+    )
 
 
 def test_the_forecast_after_a_late_surge_levels_off(setup_for, batch_of, daily_cycle):
