@@ -12,16 +12,18 @@ from numpy.typing import NDArray
 from harness.errors import HarnessError
 from netts_protocol import columns
 
-_BATCH_VALUES = 1 << 17
+_BATCH_BYTES = 1 << 20
 Arrays = dict[str, NDArray[Any]]
 
 
 def read_batches(path: Path, names: list[str]) -> Iterator[Arrays]:
     """The columns, a few rows at a time."""
     file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
+    if not file.metadata.num_rows:
+        raise ValueError("it has no rows")
+    # Not from a column's own metadata: if that is damaged, pyarrow aborts the process.
     group = file.metadata.row_group(0)
-    widest = max(group.column(column).num_values for column in range(group.num_columns))
-    size = max(1, _BATCH_VALUES * group.num_rows // widest)
+    size = max(1, _BATCH_BYTES * group.num_rows // max(1, group.total_byte_size))
     for batch in file.iter_batches(size, columns=names, use_threads=False):
         yield {name: columns.from_nested(batch[name]) for name in names}
 

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from harness.data.panel import LAYERS, Layer, Panel, Values
@@ -75,28 +76,32 @@ def read_panel(folder: Path) -> Panel:
     places: dict[str, Any] = read_arrays(folder / _SPANS, _SPAN_COLUMNS)
     shared = json.loads(pq.read_schema(folder / _SPANS).metadata[b"spans"])
     spans = Spans(offsets=end_to_end(places["lengths"]), **places, **shared)
-    flat: dict[str, Any] = {layer: _read_flat(file, layer) for layer in layers}
+    flat: dict[str, Any] = {layer: _read_flat(file, layer, int(spans.lengths.sum())) for layer in layers}
     marks = by_time["covariates"].T if "covariates" in by_time else None
     return Panel(names, times=by_time["time"], spans=spans, clock_covariates=marks, **flat)
 
 
-def _read_flat(file: pq.ParquetFile, layer: str) -> Values:
+def _read_flat(file: pq.ParquetFile, layer: str, size: int) -> Values:
     """A ragged panel's values or covariates, a row group at a time."""
     groups = range(file.num_row_groups)
-    size = sum(file.metadata.row_group(group).column(1).num_values for group in groups)
+    if 8 * size > sum(file.metadata.row_group(group).total_byte_size for group in groups):
+        raise ValueError(f"it has no room for {size} values")
     flat, done = np.empty((0, 0)), 0
     for group in groups:
         column = columns.whole(file.read_row_group(group, [layer], use_threads=False)[layer])
-        lines = column if layer == "values" else column.flatten()
-        count = len(lines) // len(column)
+        lines = column if layer == "values" else pc.list_flatten(column)
+        count = len(lines) // max(1, len(column))
         if not group:
             flat = np.empty((count, size))
+        part = np.empty(0)
         for index in range(count):
             own = lines if count == 1 else lines[index::count]
-            part = columns.to_numpy(own.flatten())
+            part = columns.to_numpy(pc.list_flatten(own))
             flat[index, done : done + len(part)] = part
         done += len(part)
-    return flat[0, :done] if layer == "values" else flat[:, :done]
+    if done != size:
+        raise ValueError(f"it has {done} values, not {size}")
+    return flat[0] if layer == "values" else flat
 
 
 class LazyPanel(Panel):

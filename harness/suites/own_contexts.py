@@ -39,10 +39,11 @@ def choose_contexts(
     windows = replace(windows, train_end=windows.test_start - validation)
     if options.expanding:
         return replace(windows, training_context=training), None
-    context = min(_whole_cycles(usual, season), longest)
+    usual = _whole_cycles(usual, season)
+    context = min(usual, longest)
     windows = replace(windows, training_context=training if training < context else None)
     if context > shortest:
-        return windows, context
+        return windows, usual
     return replace(windows, context=context), None
 
 

@@ -18,6 +18,7 @@ from harness.execution.requests import Requests
 from harness.execution.search import validation_task
 from harness.report.traces import explorer, read_traces
 from harness.results.panels import read_panel, write_panel
+from harness.results.store import Store
 from harness.suites.blocks import asked_windows
 from netts_protocol.contexts import decode_contexts
 from netts_protocol.messages import Capabilities
@@ -191,6 +192,25 @@ def test_a_stored_panel_is_read_back_whole():
         (folder := Path(str(number))).mkdir()
         write_panel(folder, panel)
         assert read_panel(folder).digest == panel.digest
+
+
+@pytest.mark.parametrize("name", ["series", "spans", "times"])
+def test_a_flipped_bit_in_a_stored_panel_is_noticed_or_harmless(name):
+    made = task(ragged_frame(0, count=2, shortest=40, longest=50), strategy="fixed")
+    Store.create(Path("results")).add_task(made)
+    path, random = next(Path("results/data").glob(f"*/{name}.parquet")), np.random.default_rng(0)
+    intact, noticed = path.read_bytes(), 0
+    for place in random.integers(len(intact), size=200):
+        damaged = bytearray(intact)
+        damaged[place] ^= 1 << random.integers(8)
+        path.write_bytes(damaged)
+        try:
+            read = Store.open(Path("results")).task(made.digest).panel
+        except HarnessError:
+            noticed += 1
+            continue
+        assert_array_equal(*(p.cut(slice(None), 0, p.steps) for p in (read, made.panel)))
+    assert noticed > 50
 
 
 def test_the_data_export_has_each_series_own_times_and_steps():

@@ -62,3 +62,8 @@ def test_series_with_no_common_clock_keep_their_times_and_end_together():
     assert len(panel.times) == 5
     alone = Panel.from_series(["b"], values[1:2], [TIMES[9:30:20]])
     assert alone.series_digests["b"] == panel.series_digests["b"]
+
+
+def test_a_ragged_panel_has_the_digest_that_the_first_release_gave_it_padded():
+    panel = Panel.ragged(["a", "b"], np.array([1.0, 2, 3, 8, 9]), TIMES[:4], [0, 2], [3, 2])
+    assert panel.digest == "41e970f97d0cbc42b9927309dede47df"

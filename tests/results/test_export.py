@@ -52,7 +52,7 @@ def test_bad_options_are_refused(options, message):
 def test_blocks_of_series_are_those_of_the_whole_cell(tmp_path, monkeypatch, memory):
     monkeypatch.setattr(forecasts, "_ROW_GROUP_BYTES", 4000)
     monkeypatch.setattr(forecasts, "_BYTES_IN_MEMORY", memory)
-    monkeypatch.setattr(arrays, "_BATCH_VALUES", 700)
+    monkeypatch.setattr(arrays, "_BATCH_BYTES", 5600)
     task = make_task()
     (cell,) = add_run(task, Entry("x", 1, band=2))
     store, blocks = Store.open(tmp_path / "results"), [slice(0, 1), slice(1, 2), slice(4, 8)]
