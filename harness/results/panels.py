@@ -76,7 +76,9 @@ def read_panel(folder: Path) -> Panel:
     places: dict[str, Any] = read_arrays(folder / _SPANS, _SPAN_COLUMNS)
     shared = json.loads(pq.read_schema(folder / _SPANS).metadata[b"spans"])
     spans = Spans(offsets=end_to_end(places["lengths"]), **places, **shared)
-    flat: dict[str, Any] = {layer: _read_flat(file, layer, int(spans.lengths.sum())) for layer in layers}
+    flat: dict[str, Any] = {
+        layer: _read_flat(file, layer, int(spans.lengths.sum())) for layer in layers
+    }
     marks = by_time["covariates"].T if "covariates" in by_time else None
     return Panel(names, times=by_time["time"], spans=spans, clock_covariates=marks, **flat)
 
