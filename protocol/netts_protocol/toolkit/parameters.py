@@ -8,13 +8,14 @@ LONGEST_LOOKBACK = 100_000
 
 
 def within(setup: Setup, name: str, low: float, high: float) -> Any:
+    """A parameter's value, which must lie from `low` to `high`."""
     if not low <= (value := setup.params[name]) <= high:
         raise ParameterError(f"{name} is {value}. Use {low:g} to {high:g}.")
     return value
 
 
 def chosen_lookback(setup: Setup, name: str = "lookback") -> int | None:
-    """The parameter, or at 0 the task's context, which may be None."""
+    """The steps to look back: the parameter, or at 0 the task's context. None is all history."""
     asked, context = within(setup, name, 0, LONGEST_LOOKBACK), setup.task.context
     if context is not None and asked > context:
         raise Unsupported(f"{name} is {asked}, above the task's context of {context}")
@@ -22,6 +23,6 @@ def chosen_lookback(setup: Setup, name: str = "lookback") -> int | None:
 
 
 def fixed_lookback(setup: Setup, name: str = "lookback") -> int:
-    """As `chosen_lookback`, for a method that cannot take all the history."""
+    """The steps to look back for a method that needs a number, and so cannot take all history."""
     task = setup.task
     return chosen_lookback(setup, name) or task.usual_lookback or 2 * max(task.season, task.horizon)

@@ -14,7 +14,10 @@ _Result = TypeVar("_Result")
 
 
 def start_workers(count: int, threads: int = 1) -> ProcessPoolExecutor:
-    """Call this after the slow imports: the workers are forks, and inherit them."""
+    """A pool of `count` processes, each with so many `threads` for its numerical libraries.
+
+    Call this after the slow imports: the workers are forks, and inherit them.
+    """
     pool = ProcessPoolExecutor(
         count, multiprocessing.get_context("fork"), _prepare_worker, (threads,)
     )
@@ -25,7 +28,10 @@ def start_workers(count: int, threads: int = 1) -> ProcessPoolExecutor:
 def map_on_cores(
     cores: int, function: Callable[..., _Result], *arguments: Sequence[Any]
 ) -> list[_Result]:
-    """A single call stays in this process, where it has all the threads. So do a worker's."""
+    """`list(map(function, *arguments))`, with the calls spread over processes.
+
+    A single call stays in this process, where it has all the threads. So do a worker's calls.
+    """
     if (workers := min(cores, len(arguments[0]))) < 2 or multiprocessing.parent_process():
         return list(map(function, *arguments))
     with start_workers(workers, cores // workers) as pool:
