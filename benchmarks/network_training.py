@@ -6,13 +6,13 @@ Each trains for one epoch on 8 made-up channels, and validates on a seventh as m
 history is doubled until our side takes two seconds.
 """
 
-import os
 import sys
 import time
 import warnings
 from pathlib import Path
 
 import numpy as np
+import torch
 from neural_adapter import Neural
 
 from netts_protocol import Batch, History, Setup, Task
@@ -47,7 +47,7 @@ def our_seconds(setup: Setup, series: Series) -> float:
 
 def main(name: str) -> None:
     params = MODELS[name].params | {"epochs": 1}
-    setup = Setup(TASK, name, params, threads=len(os.sched_getaffinity(0)))
+    setup = Setup(TASK, name, params)
     windows = params["batch_size"]
     while (ours := our_seconds(setup, series := made_up(windows))) < LEAST_SECONDS:
         windows *= 2
@@ -59,5 +59,6 @@ def main(name: str) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    torch.optim.Adam(torch.nn.Linear(1, 1).parameters())  # Its first use imports the compiler.
     for model in sys.argv[1:] or WITH_SHORTCUTS:
         main(model)
