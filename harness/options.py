@@ -79,7 +79,10 @@ class ReadingOptions(TypedDict, total=False):
     ]
     time_zone: Annotated[str | None, Flag("the data's local time, such as Europe/Prague", "ZONE")]
     utc_stamps: Annotated[bool, Flag("times that name no zone are UTC, not local")]
-    step: Annotated[str | None, Flag("such as 30s, 5min, 1h, 1d, 1w or 1mo", "STEP")]
+    step: Annotated[
+        str | None,
+        Flag("such as 30s, 5min, 1h, 1d, 1w, 1mo, workday, half-month or quarter", "STEP"),
+    ]
     duplicates: Annotated[Duplicates | None, Flag("default: refuse")]
     gaps: Annotated[Gaps | None, Flag("default: missing; zero means no traffic")]
     counters: Annotated[bool, Flag("the values are running totals: take their rise")]

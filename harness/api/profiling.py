@@ -8,6 +8,7 @@ from harness.choices import choose, choose_one
 from harness.errors import HarnessError
 from harness.options import DataOptions, flag
 from harness.progress import Progress
+from harness.suites import rules_of, suite_name
 from harness.suites.choice import given_options, is_own, named_suite, own_data
 from harness.suites.own_options import OwnOptions, is_given
 
@@ -35,18 +36,19 @@ def profile(
 
     given, reporter = given_options(data_options, DataOptions), Progress(progress)
     reading = working_hours and choose_one("--working-hours", working_hours, get_args(WorkingHours))
-    own = is_own(given)
+    own, step = is_own(given), None
     if characteristics or (
-        not own and str(given.get("suite")).lower().startswith(("tfb", "lstnet"))
+        not own and rules_of(suite_name(given.get("suite"))).has_characteristics
     ):
         # A built-in suite's benchmarks choose its series. Those of own data are behaviours.
         unused = {"working_hours": reading, "sample": given.get("sample")}
         unused["benchmarks"] = own and given.get("benchmarks")
-        for option in (option for option, value in unused.items() if is_given(value)):
-            raise HarnessError(f"TFB's characteristics have no use for {flag(option)}. Drop it.")
+        if extra := [flag(option) for option, value in unused.items() if is_given(value)]:
+            raise HarnessError(f"TFB's characteristics have no use for {extra[0]}. Drop it.")
         return _characteristics(given, reporter)
     if own:
         data = own_data(given, reporter)
+        step = str(data.dataset.step)
         name, options, profiles = data.name, data.options, [data.profile(reading == "published")]
     else:
         options = OwnOptions.checked({key: given.pop(key) for key in {"sample"} & given.keys()})
@@ -57,7 +59,7 @@ def profile(
         scores = item.scores(reporter)
         shown = {behaviour: qualifiers(scores, behaviour) for behaviour in CRITERIA}
         selected = {b: sampled(names, size, not own) for b, names in shown.items() if b in wanted}
-        scores.insert(0, "step", str(Step(item.step_seconds)))
+        scores.insert(0, "step", step or str(Step(item.step_seconds)))
         scores["behaviours"], scores["selected"] = (_lists(scores, g) for g in (shown, selected))
         tables.append(scores.reset_index())
     table = pd.concat(tables, ignore_index=True)

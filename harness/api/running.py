@@ -41,6 +41,7 @@ from harness.scoring.metrics import MetricChoice
 from harness.scoring.streaming import Tally
 from harness.suites import rules_of
 from harness.suites.choice import given_options, select_tasks
+from harness.suites.task import Task
 
 MAX_SEEDS = 1000
 _MEASURED = ("start_seconds", "fit_seconds", "forecast_seconds", "peak_memory_bytes")
@@ -133,9 +134,9 @@ def run(
             early = {cell: jobs for cell, jobs in pending.items() if may_ignore_params(cell)}
             outcomes = run_jobs(early, store, execute, reporter) if early else {}
             refuse_unread(outcomes)
-            record = store.add_run(suite, [cell.record for cell in cells])
-            for note in _replaced_data(store, suite, record):
+            for note in _replaced_data(cells[0].task, store):
                 reporter.note(note)
+            record = store.add_run(suite, [cell.record for cell in cells])
             others = {cell: jobs for cell, jobs in pending.items() if cell not in early}
             outcomes |= run_jobs(others, store, execute, reporter)
             rows = [_row(cell, outcomes[cell], reused=not jobs) for cell, jobs in pending.items()]
@@ -163,12 +164,11 @@ def _isolated_if_done(cell: Cell, store: Store) -> Cell:
     return isolated if is_done(isolated, store) else cell
 
 
-def _replaced_data(store: Store, suite: str, record: str) -> list[str]:
+def _replaced_data(task: Task, store: Store) -> list[str]:
     """Said at once, for a caller who never prints this run's table."""
-    if not rules_of(suite).users_data:
+    if not rules_of(task.definition.suite).users_data:
         return []
-    lazy = Store(store.root, lazy=True)
-    return replaced_data(lazy, [run for run in lazy.runs(record)[::-1] if run.suite == suite])
+    return replaced_data(task, Store(store.root, lazy=True), store.runs()[::-1])
 
 
 def _share(text: str) -> tuple[int, int]:

@@ -37,10 +37,14 @@ class Requests:
         return self.task.definition.channels if self.capabilities.multivariate else 1
 
     def fit(self) -> Frame:
-        """Each series from its first value up to its first origin."""
+        """Each series from its first value up to the earliest origin.
+
+        A short series may be tested from a later one. Its steps in between would show what
+        happened while its neighbours were tested.
+        """
         windows = self.task.definition.windows
         header = {"type": "fit", "validation_steps": windows.origins[0] - windows.train_end}
-        origins = windows.first_origins(self._starts)
+        origins = np.full_like(self._starts, windows.origins[0])
         rows = np.flatnonzero(self._starts < origins)
         return Frame(header, self._payload(rows, self._starts[rows], origins[rows], 0, 0))
 

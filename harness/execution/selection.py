@@ -21,7 +21,7 @@ from harness.errors import HarnessError
 from harness.progress import Progress
 from harness.runtimes.choice import Runtimes
 from harness.runtimes.tags import MANIFEST_LABEL, built_here, image_of
-from harness.suites import SUITES
+from harness.suites import models_of
 from netts_protocol.manifest import FILE_NAME, Manifest, ManifestError, Model, parse_manifest
 
 File = str | PathLike[str]
@@ -30,7 +30,7 @@ Files = File | Iterable[File]
 
 class Selector:
     def __init__(self, runtimes: Runtimes, progress: Progress, suite: object = None) -> None:
-        self._suite = next((name for name in SUITES if same_name(name, str(suite))), "demo")
+        self._suite = models_of(suite)
         self._runtimes, self._progress = runtimes, progress
         self._families = list_families()
         self._ours = {
@@ -150,9 +150,8 @@ class Selector:
         return any(same_name(title, name) for name in self._ours)
 
     def _is_usual(self, model: Model) -> bool:
-        """Whether `all` includes it. The demo and users' own data go by NetTS."""
-        suite = "netts" if self._suite == "demo" else self._suite
-        return not model.on_request and (model.suites is None or suite in model.suites)
+        """Whether `all` includes it."""
+        return not model.on_request and (model.suites is None or self._suite in model.suites)
 
     def _usual(self, manifest: Manifest) -> list[Model]:
         """What an image stands for: its usual models, else all that are not on request."""

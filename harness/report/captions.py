@@ -136,7 +136,7 @@ def remarks(contest: Contest, results: Results, view: str) -> list[str]:
         )
     if view in ("leaderboard", "pairs") and not has_intervals(contest):
         notes.append(f"No intervals: they need {MIN_SERIES} series, each with a score of its own.")
-    notes += _on_idle_series(results)
+    notes += _on_idle_series(contest, results)
     point_only = {
         cell.entry
         for cell in results.cells.values()
@@ -166,13 +166,14 @@ def remarks(contest: Contest, results: Results, view: str) -> list[str]:
     return notes
 
 
-def _on_idle_series(results: Results) -> list[str]:
+def _on_idle_series(contest: Contest, results: Results) -> list[str]:
     if IDLE.name not in results.rows:
         return []
     names = sorted(results.rows["series"][results.rows[IDLE.name] == 1].unique())
     shown = ", ".join(names[:_MOST_NAMED])
     if len(names) > _MOST_NAMED:
         shown += f" and {len(names) - _MOST_NAMED:,} more (see `harness scores`)"
-    return (
-        [f"Idle or near-constant, so ranked but left out of the skill: {shown}."] if names else []
-    )
+    if not names:
+        return []
+    effect = ", and so left out of the skill" if contest.idle.any() else ""
+    return [f"Idle or near-constant{effect}: {shown}."]

@@ -87,7 +87,7 @@ def _heat_maps(contest: Contest, results: Results) -> Iterator[Figure]:
             spec = charts.heat_map(rows, ".2f", len(contest.ranked) + 0.5, 1, diverging=False)
             yield Figure("behaviour", f"rank, {scope}", f"Average rank by {label}, {scope}", spec)
     logs = log_ratios(loss, contest.baseline[:, None])
-    if not np.isnan(logs).any() and not contest.idle.all():
+    if not np.isnan(logs).any():
         rows = [row | {"value": skill(row["value"])} for row in cells(logs, ~contest.idle)]
         spec = charts.heat_map(rows, ".0%", -0.6, 0.6, diverging=True)
         yield Figure("behaviour", "skill", f"Skill over seasonal naive by {label}", spec)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.catalog.entries import FLOORS
+from harness.catalog.entries import FLOORS, NOT_ISOLATED
 from harness.choices import Names, choose_whole
 from harness.data.panel import Panel
 from harness.errors import HarnessError
@@ -70,7 +70,11 @@ def of_latest_entry(rows: pd.DataFrame) -> pd.DataFrame:
     """The cells of each entry's latest code, parameters and checkpoint."""
     digests = rows["entry_digest"].mask(rows["reference"])
     latest = digests.groupby([rows["model"], rows["source"]], observed=True).transform("first")
-    return rows[rows["reference"] | (rows["entry_digest"] == latest)]
+    kept = rows[rows["reference"] | (rows["entry_digest"] == latest)]
+    if len(kept) == len(rows):
+        return rows
+    # Reference lines alone must not keep a config in the table, which every entry would then lack.
+    return kept[among(kept, kept[~kept["reference"]], UNIT)]
 
 
 def latest_on_each_series(rows: pd.DataFrame) -> pd.DataFrame:
@@ -90,6 +94,12 @@ def of_finished_seeds(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[~unfinished & ~among(rows, awaited, _ENTRY_ON_UNIT)]
 
 
+def choose_entries(names: Names, known: list[str], everything: list[str]) -> list[str]:
+    """The named entries. A Python forecaster also goes by the name that it was given."""
+    full = {name.replace(NOT_ISOLATED, ""): name for name in known} | {name: name for name in known}
+    return [full[name] for name in choose_whole("model", names, list(full), everything)]
+
+
 def of_chosen_entries(rows: pd.DataFrame, models: Names, without: Names) -> pd.DataFrame:
     """The entries that the user chose, on the series that those have.
 
@@ -97,8 +107,7 @@ def of_chosen_entries(rows: pd.DataFrame, models: Names, without: Names) -> pd.D
     baseline. A reference line is ranked if `models` names it, and goes if `without` does.
     """
     known, entries = list(rows["model"].unique()), list(rows["model"][~rows["reference"]].unique())
-    wanted = choose_whole("model", models, known, entries)
-    unwanted = choose_whole("model", without, known, entries)
+    wanted, unwanted = (choose_entries(names, known, entries) for names in (models, without))
     if not (wanted or unwanted):
         return rows
     chosen = [name for name in wanted or entries if name not in unwanted]

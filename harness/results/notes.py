@@ -9,7 +9,7 @@ from harness.results.stored_cell import StoredCell
 from harness.results.table import UNIT, listed
 from harness.suites import SEARCH_SUFFIX, rules_of
 from harness.suites.rules import Group
-from harness.suites.task import Definition
+from harness.suites.task import Task
 
 _ENTRY_ON_SERIES = ["model", "config", "series"]
 
@@ -34,19 +34,21 @@ def on_other_data(before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
     return left_out("ran on other data or windows", before[kept | ~has_later_edition], after)
 
 
-def replaced_data(store: Store, newest_first: list[RunRecord]) -> list[str]:
-    """A note if the latest run has the same series as the one before it, with other values."""
-    suite = newest_first[0].suite
-    if not rules_of(suite).users_data or suite.endswith(SEARCH_SUFFIX):
+def replaced_data(task: Task, store: Store, earlier: list[RunRecord]) -> list[str]:
+    """A note if a user's series have other data than in the latest of the `earlier` runs."""
+    suite = task.definition.suite
+    previous = next((run for run in earlier if run.suite == suite and run.cells), None)
+    if not previous or not rules_of(suite).users_data or suite.endswith(SEARCH_SUFFIX):
         return []
-    tasks = [store.task(run.cells[0].task) for run in newest_first[:2] if run.cells]
-    if len(tasks) < 2 or tasks[0].panel.digest == tasks[1].panel.digest:
+    old = store.task(previous.cells[0].task)
+    same_step = old.definition.step_seconds == task.definition.step_seconds
+    if not same_step or old.panel.digest == task.panel.digest:
         return []
-    new, old = (task.definition for task in tasks)
-    if new.step_seconds != old.step_seconds or _series(new) != _series(old):
+    then, now = old.panel.series_digests, task.panel.series_digests
+    if not (changed := sum(then[name] != now[name] for name in then.keys() & now.keys())):
         return []
     return [
-        f"These series have other values than in the previous run of {suite}, whose results "
+        f"{changed:,} series have other data than in the previous run of {suite}, whose results "
         "these replace. To keep both, give each data its own --name (in Python, name=)."
     ]
 
@@ -86,10 +88,6 @@ def on_cells(cells: list[StoredCell]) -> list[str]:
             "window, and all else only the stored ones, which do not overlap."
         )
     return said
-
-
-def _series(definition: Definition) -> set[str]:
-    return set().union(*definition.benchmarks.values())
 
 
 def _groups(units: pd.DataFrame) -> str:

@@ -53,7 +53,8 @@ def read_results(
     suite, said = _chosen_suite(store, runs, suite)
     only_latest = bool(record) and suite == runs[0].suite
     runs = [run for run in runs if run.suite == suite]
-    said += notes.replaced_data(store, runs)
+    if runs[0].cells:
+        said += notes.replaced_data(store.task(runs[0].cells[0].task), store, runs[1:])
     choice = Choice(configs, benchmarks, models, without, only_latest, to_compare)
     results = _rows_that_count(store, runs, store.imports(suite, record), choice)
     return replace(results, notes=said + results.notes)
@@ -69,6 +70,8 @@ def _rows_that_count(
     store: Store, runs: list[RunRecord], imports: list[Imported], choice: Choice
 ) -> Results:
     suite, rules = runs[0].suite, rules_of(runs[0].suite)
+    if not (imports or any(run.cells for run in runs)):
+        raise HarnessError(f"{store.root} has lost its imports. Import them again.")
     rows, origins = all_rows(store, runs, imports)
     published = rules.published_series(item.config for item in imports) if imports else {}
     rows = filters.with_standing(rows)
@@ -98,9 +101,9 @@ def _rows_that_count(
     said += notes.left_out("ran as another version", current, unchanged)
     said += notes.left_out("not finished", latest, finished)
     said += notes.on_cells([cell for cell in sources.values() if isinstance(cell, StoredCell)])
-    if not published:  # a config that only unchosen entries ran on is not missed
-        unchosen = set(finished["config"].unique()) - set(rows["config"].unique())
-        chosen_groups = [group for group in chosen_groups if group[0] not in unchosen]
+    if not published:  # a config that only outdated or unchosen entries ran on is not missed
+        gone = _configs(current) - _configs(unchanged) | _configs(finished) - _configs(rows)
+        chosen_groups = [group for group in chosen_groups if group[0] not in gone]
     return Results(
         store,
         suite,
@@ -112,6 +115,10 @@ def _rows_that_count(
         said,
         import_warnings(list(sources.values()), rows) + notes.not_shared(listed, rows),
     )
+
+
+def _configs(rows: pd.DataFrame) -> set[str]:
+    return set(rows["config"].unique())
 
 
 def _chosen_suite(store: Store, runs: list[RunRecord], name: str | None) -> tuple[str, list[str]]:

@@ -71,3 +71,4 @@ class RunRecord:
     started: str
     harness_version: str
     cells: list[Planned]
+    imports_sha256: str | None = None

@@ -28,6 +28,14 @@ from harness.errors import HarnessError
 from harness.hashing import digest, file_digest
 from harness.paths import STORE_MARKER
 from harness.results import migrations
+from harness.results.checked_files import (
+    DAMAGE,
+    check_hash,
+    columns_digest,
+    intact,
+    read_record,
+    write_record,
+)
 from harness.results.forecasts import Answers, read_by_origin, read_by_series, read_forecasts
 from harness.results.imported import Imported, from_table, merged, to_table
 from harness.results.panels import LazyPanel, read_panel, write_panel
@@ -40,9 +48,7 @@ FORMAT = 2
 FORECASTS = "forecasts.parquet"
 LOG = "entry.log"
 _OUTCOME = "cell.json"
-_CHECKSUM = "checksum"
-_ALTERED = "it was altered: its hash is not the recorded one"
-_DAMAGE = (OSError, ValueError, TypeError, KeyError, pa.ArrowException)
+_RUN_AGAIN = "repeat the run, which mends it"
 
 
 class Store:
@@ -62,8 +68,8 @@ class Store:
                 f"{root} holds no results. Make some with `harness run`, or name the folder that "
                 "you gave it as --out."
             )
-        with _intact(root / STORE_MARKER):
-            if (found := _read_json(root / STORE_MARKER)["format"]) > FORMAT:
+        with intact(root / STORE_MARKER):
+            if (found := read_record(root / STORE_MARKER)["format"]) > FORMAT:
                 raise HarnessError(
                     f"{root} has format {found}, and this release reads up to {FORMAT}. "
                     "Upgrade netts-harness."
@@ -78,7 +84,10 @@ class Store:
             for part in ("runs", "tasks", "data", "cells"):
                 (root / part).mkdir(parents=True, exist_ok=True)
         # An older release then asks to be upgraded, and does not call the new records damaged.
-        if not (root / STORE_MARKER).exists() or _read_json(root / STORE_MARKER)["format"] < FORMAT:
+        if (
+            not (root / STORE_MARKER).exists()
+            or read_record(root / STORE_MARKER)["format"] < FORMAT
+        ):
             with store._file(root / STORE_MARKER) as draft:
                 draft.write_text(json.dumps({"format": FORMAT}))
         return store
@@ -120,9 +129,10 @@ class Store:
         """Returns the record's name, which sorts by time."""
         now = datetime.now(UTC)
         name = f"{now:%Y%m%dT%H%M%S.%f}-{secrets.token_hex(4)}"
-        if imports:
-            self._add_table(self.root / "imports" / f"{name}.parquet", to_table(imports))
         record = RunRecord(suite, now.isoformat(), __version__, cells)
+        if imports:
+            self._add_table(path := self.root / "imports" / f"{name}.parquet", to_table(imports))
+            record = replace(record, imports_sha256=file_digest(path))
         self._add_json(self.root / "runs" / f"{name}.json", asdict(record))
         return name
 
@@ -144,25 +154,24 @@ class Store:
             raise HarnessError(f"{self.root} no longer holds this run. Repeat it.")
         records = []
         for path in self._dated("runs/*.json", until):
-            with _intact(path):
-                record = _read_json(path)
+            with intact(path):
+                record = read_record(path)
                 cells = [Planned(**migrations.planned_cell(cell)) for cell in record["cells"]]
                 records.append(RunRecord(**record | {"cells": cells}))
         return records
 
     def task(self, digest: str) -> Task:
         if digest not in self._tasks:
-            with _intact(self._task_path(digest)):
-                record = _read_json(self._task_path(digest))
+            with intact(self._task_path(digest), _RUN_AGAIN):
+                record = read_record(self._task_path(digest))
                 data = record.pop("data")
                 definition = Definition(**record | {"windows": Windows(**record["windows"])})
             if data not in self._panels:
                 read = partial(_read_truth, folder := self.root / "data" / data)
                 self._panels[data] = LazyPanel(folder, read) if self._lazy else read()
             task = Task(definition, self._panels[data])
-            with _intact(self._task_path(digest)):
-                if task.digest != digest:
-                    raise ValueError(_ALTERED)
+            with intact(self._task_path(digest), _RUN_AGAIN):
+                check_hash(task.digest, digest)
             migrated = migrations.task_definition(definition)
             self._tasks[digest] = task if migrated is definition else Task(migrated, task.panel)
         return self._tasks[digest]
@@ -173,8 +182,8 @@ class Store:
 
     def outcome(self, key: str) -> Outcome | None:
         path = self.cell_folder(key) / _OUTCOME
-        with _intact(path, path.parent):
-            return Outcome(**_read_json(path)) if path.exists() else None
+        with intact(path, _RUN_AGAIN):
+            return Outcome(**read_record(path)) if path.exists() else None
 
     def finished(self, key: str) -> Outcome | None:
         """The outcome of a cell that need not run again."""
@@ -218,7 +227,7 @@ class Store:
     def _forecasts_file(self, key: str) -> Iterator[Path]:
         self.check_forecasts(key)
         path = self.cell_folder(key) / FORECASTS
-        with _intact(path, path.parent):
+        with intact(path, _RUN_AGAIN):
             yield path
 
     def check_forecasts(self, key: str) -> None:
@@ -226,9 +235,8 @@ class Store:
         path, outcome = self.cell_folder(key) / FORECASTS, self.outcome(key)
         recorded = outcome.forecasts_sha256 if outcome else None
         if (key, recorded) not in self._checked_forecasts:
-            with _intact(path, path.parent):
-                if file_digest(path) != recorded:
-                    raise ValueError(_ALTERED)
+            with intact(path, _RUN_AGAIN):
+                check_hash(file_digest(path), recorded)
             self._checked_forecasts.add((key, recorded))
 
     def file_stamps(self, key: str, task: Task) -> list[tuple[int, int]]:
@@ -236,23 +244,26 @@ class Store:
         truth = self.root / "data" / task.panel.digest
         stamps = []
         for path in (self.cell_folder(key) / FORECASTS, *sorted(truth.glob("*"))):
-            with _intact(path, path.parent):
+            with intact(path, _RUN_AGAIN):
                 status = path.stat()
             stamps.append((status.st_size, status.st_mtime_ns))
         return stamps
 
     def cached_scores(self, key: str, stamp: str, rows: int) -> dict[str, NDArray[np.float64]]:
         """The columns cached under this stamp. A cache that cannot be read is an empty one."""
-        with suppress(*_DAMAGE):
-            table = _read_table(self._scores_path(key))
-            if table.schema.metadata[b"stamp"] == stamp.encode() and len(table) == rows:
-                return {name: np.asarray(table[name], float) for name in table.column_names}
+        with suppress(*DAMAGE):
+            table = pq.ParquetFile(self._scores_path(key)).read(use_threads=False)
+            scores = {name: np.asarray(table[name], float) for name in table.column_names}
+            expected = digest(stamp, columns_digest(scores)).encode()
+            if table.schema.metadata[b"stamp"] == expected and len(table) == rows:
+                return scores
         return {}
 
     def cache_scores(self, key: str, stamp: str, scores: dict[str, NDArray[np.float64]]) -> None:
         """Does nothing in a folder that cannot be written."""
+        table = pa.table(scores, metadata={"stamp": digest(stamp, columns_digest(scores))})
         with suppress(HarnessError):
-            self._add_table(self._scores_path(key), pa.table(scores, metadata={"stamp": stamp}))
+            self._add_table(self._scores_path(key), table)
 
     def add_probe(self, cell: Planned, flagged: bool) -> None:
         """Does nothing in a folder that cannot be written."""
@@ -261,17 +272,22 @@ class Store:
 
     def flagged(self, cell: Planned) -> bool:
         """Whether the latest memorisation probe of this entry, as it was then, flagged it."""
-        with _intact(path := self._probe_path(cell)):
-            return path.exists() and bool(_read_json(path)["flagged"])
+        with intact(path := self._probe_path(cell)):
+            return path.exists() and bool(read_record(path)["flagged"])
 
     def imports(self, suite: str, until: str | None = None) -> list[Imported]:
         """The scores that were imported for a suite. Each file has a run's record of its name."""
         imports = []
         for path in self._dated("imports/*.parquet", until):
-            record = self.root / "runs" / f"{path.stem}.json"
-            with _intact(path):
-                if record.exists() and _read_json(record)["suite"] == suite:
-                    imports += from_table(_read_table(path))
+            if not (record_path := self.root / "runs" / f"{path.stem}.json").exists():
+                continue  # an import that was killed before it was recorded
+            with intact(record_path):
+                record = read_record(record_path)
+            with intact(path, "delete it and import again"):
+                if recorded := record.get("imports_sha256"):
+                    check_hash(file_digest(path), recorded)
+                if record["suite"] == suite:
+                    imports += from_table(pq.ParquetFile(path).read())
         return merged(imports)
 
     def _dated(self, pattern: str, until: str | None) -> list[Path]:
@@ -296,7 +312,7 @@ class Store:
 
     def _add_table(self, path: Path, table: pa.Table) -> None:
         with self._file(path) as draft:
-            pq.write_table(table, draft, write_page_checksum=True)
+            pq.write_table(table, draft)
 
     @contextmanager
     def _file(self, path: Path) -> Iterator[Path]:
@@ -317,28 +333,10 @@ class Store:
             ) from None
 
 
-def write_record(path: Path, record: dict[str, Any]) -> None:
-    """Write a JSON record with a checksum of its fields."""
-    path.write_text(json.dumps(record | {_CHECKSUM: digest(record)}, indent=1))
-
-
-def _read_json(path: Path) -> Any:
-    """The records of format 1 have no checksum."""
-    record = dict(json.loads(path.read_bytes()))
-    if _CHECKSUM in record and record.pop(_CHECKSUM) != digest(record):
-        raise ValueError(_ALTERED)
-    return record
-
-
-def _read_table(path: Path) -> pa.Table:
-    return pq.ParquetFile(path, page_checksum_verification=True).read(use_threads=False)
-
-
 def _read_truth(folder: Path) -> Panel:
-    with _intact(folder):
+    with intact(folder, _RUN_AGAIN):
         panel = read_panel(folder)
-        if panel.digest != folder.name:
-            raise ValueError(_ALTERED)
+        check_hash(panel.digest, folder.name)
         return panel
 
 
@@ -369,13 +367,3 @@ def _publish_folder(draft: Path, target: Path) -> None:
     except OSError:
         if not target.is_dir():  # otherwise another run was first with the same content
             raise
-
-
-@contextmanager
-def _intact(path: Path, unit: Path | None = None) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise HarnessError(
-            f"{path} is damaged ({error}). Restore it, or delete {unit or 'it'} and repeat the run."
-        ) from None

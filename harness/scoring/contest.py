@@ -208,6 +208,8 @@ def hold_contest(results: Results, metric: Metric) -> Contest:
     idle: NDArray[np.bool_] = np.zeros(shape[0], bool)
     if IDLE.name in rows and not metric.spans_channels:
         idle = for_any_line(rows[IDLE.name].to_numpy() == 1)
+        if idle[defined].all():  # they can outweigh no others
+            idle = np.zeros_like(idle)
 
     lines, source_ids = [], rows["source_id"].to_numpy()
     for index, (name, reference) in enumerate(zip(names, references, strict=True)):

@@ -9,7 +9,7 @@ from harness.scoring.comparison import Comparison, Values, mean_where, ratio
 
 # The first few formulas serve two protocols, which average over different things.
 Mean = Callable[[Values], Values]
-_IDLE_SHARE, _LEAST_IDLE_STEPS = 0.01, 8
+_IDLE_SHARE, _CONSTANT_SHARE, _LEAST_IDLE_STEPS = 1e-2, 1e-4, 8
 
 
 def mae(pair: Comparison, mean: Mean) -> Values:
@@ -115,9 +115,11 @@ def relative_headroom(pair: Comparison) -> Values:
 
 
 def is_idle(pair: Comparison) -> Values:
-    """Whether 98% of the test part lies within 1% of the series' earlier seasonal differences."""
+    """Whether the middle 98% of the test part is narrow: against the series' earlier seasonal
+    differences, or against its level."""
     truth = pair.truth
     spread = truth.percentile(truth.actual, 99) + truth.percentile(-truth.actual, 99)
     usual = np.nan_to_num(np.fmax.reduce(truth.scales[0], axis=1))
     enough = truth.counts.sum(axis=1) >= _LEAST_IDLE_STEPS
-    return (enough & (spread <= _IDLE_SHARE * usual)).astype(float)
+    narrow = np.maximum(_IDLE_SHARE * usual, _CONSTANT_SHARE * truth.mean_size)
+    return (enough & (spread <= narrow)).astype(float)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from harness.choices import same_name
 from harness.suites import demo, lstnet, netts, tfb, tfb_univariate
 from harness.suites.rules import OWN_DATA, Rules
 
@@ -15,6 +16,17 @@ SUITES = {
     tfb_univariate.NAME: tfb_univariate.SUITE,
     "lstnet": lstnet.SUITE,
 }
+
+
+def suite_name(given: object) -> str:
+    """The built-in suite that --suite names. For anything else it is the default, the demo."""
+    return next((name for name in SUITES if same_name(name, str(given))), "demo")
+
+
+def models_of(given: object) -> str:
+    """The suite whose models `--model all` means. The demo and users' own data go by NetTS."""
+    name = suite_name(given)
+    return "netts" if name == "demo" else name
 
 
 def rules_of(suite: str) -> Rules:

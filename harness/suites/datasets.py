@@ -48,7 +48,7 @@ class DatasetSuite:
             f"{name}_{h}" for name, set_ in self.datasets.items() for h in set_.horizons
         )
         options = ("data", "partial")
-        benchmarks, rules = tuple(self.datasets), Rules(corpus=self.name)
+        benchmarks, rules = tuple(self.datasets), Rules(corpus=self.name, has_characteristics=True)
         return Suite(self.description, configs, benchmarks, self._tasks, options, rules=rules)
 
     def _tasks(self, selection: Selection, progress: Progress) -> list[Task]:

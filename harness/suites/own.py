@@ -10,7 +10,7 @@ import numpy as np
 from harness.data.panel import Panel
 from harness.data.tables.dataset import Account, Dataset, read_dataset
 from harness.data.tables.names import listed, quoted
-from harness.data.tables.steps import DAY
+from harness.data.tables.steps import DAY, WEEK
 from harness.data.workdays import Calendar, find_calendar
 from harness.errors import HarnessError
 from harness.hashing import digest
@@ -63,7 +63,8 @@ class OwnData:
             working = self.calendar.is_working_as_published(dataset.panel.times)
         elif dataset.local_times is not None:
             working = self.calendar.is_working(dataset.local_times)
-        return Profile(dataset.panel, dataset.step.seconds, working)
+        seconds = WEEK // 5 if dataset.step.workdays else dataset.step.seconds
+        return Profile(dataset.panel, seconds, working)
 
     def task(self, progress: Progress) -> Task:
         dataset, options = self.dataset, self.options

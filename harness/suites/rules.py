@@ -19,6 +19,8 @@ class Rules:
     corpus: str | None = None
     # What an export says of that data's origin and licence.
     credit: Credit | None = None
+    # Whether a profile gives TFB's characteristics, and not NetTS's behaviours.
+    has_characteristics: bool = False
     # Whether its series are the user's own, and so may have other values from one run to the next.
     users_data: bool = False
     # Whether series that hardly move in the test part are named, and left out of the skill.

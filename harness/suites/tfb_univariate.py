@@ -117,5 +117,5 @@ SUITE = Suite(
     _tasks,
     options=("data", "partial", "series"),
     series_are_benchmarks=True,
-    rules=Rules(corpus="tfb", counts_first_places=True),
+    rules=Rules(corpus="tfb", has_characteristics=True, counts_first_places=True),
 )

@@ -9,8 +9,8 @@ import pytest
 import harness
 from harness.cli.main import main
 from harness.hashing import file_digest
-from harness.results.store import write_record
-from scoring.made_up import write_netts_eval
+from harness.results.checked_files import write_record
+from scoring.made_up import forge_scores, write_netts_eval
 from support import HOURS, first_cell, hourly_netts
 
 
@@ -65,7 +65,7 @@ def test_a_folder_with_nothing_to_check_fails():
 
 
 def test_an_altered_score_names_its_cell(run):
-    alter(run.out / "scores" / f"{run.cells['key'][1]}.parquet", "mase")
+    forge_scores(run.cells["key"][1], mase=0.0)
     (found,) = failures().itertuples()
     assert found.entry == "mean" and "(mase)" in found.detail
 

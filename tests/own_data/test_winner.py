@@ -89,7 +89,8 @@ def test_a_series_weighs_the_same_however_many_configs_it_is_in():
 
 def test_idle_series_are_named_and_ranked_and_do_not_decide_the_skill():
     values = own_task(count=10).panel.values.copy()
-    values[0, 25:], values[1, 25:] = 0, 70 + 1e-3 * values[1, 25:]
+    values[0, 25:] *= 1e-3  # idle against its past
+    values[1] += 1e7  # near-constant against its level
     floor = Entry("seasonal-naive", [1e-6, 1e-3] + [2] * 8, reference=True)
     add_run(own_task(values, 10), Entry("x", 1), Entry("y", [0, 0] + [3] * 8), floor)
     board = harness.rank()
@@ -139,3 +140,31 @@ def test_a_frame_that_takes_the_place_of_another_says_so(capsys):
         in_notes = any("whose results these replace" in n for n in run.rank().attrs["notes"])
         said.append((in_notes, "whose results these replace" in capsys.readouterr().err))
     assert said == [(False, False), (False, False), (True, True), (False, False)]
+
+
+def test_other_windows_on_the_same_data_replace_nothing_and_other_data_on_a_sample_does(capsys):
+    frame = links()
+    frame.iloc[-2:, 0] = np.nan
+    for options in ({"sample": 2}, {"strategy": "fixed"}):
+        harness.run("naive", data=frame, runtime="process", floors=False, **options)
+    assert "these replace" not in capsys.readouterr().err
+    harness.run("naive", data=2 * frame, sample=2, runtime="process", floors=False)
+    assert "4 series have other data" in capsys.readouterr().err
+
+
+def test_a_new_link_is_not_fitted_on_the_time_in_which_the_others_are_tested():
+    fitted, origins = [], []
+
+    class Witness:
+        def fit(self, histories):
+            fitted.extend(history.batch.times.max() for history in histories)
+
+        def predict(self, batch):
+            origins.append(batch.future_times.min())
+            return np.zeros((len(batch.values), batch.horizon))
+
+    frame = links()
+    frame.iloc[:780, 0] = np.nan
+    run = harness.run(forecasters={"witness": Witness()}, data=frame, floors=False, **QUICK)
+    assert len(run.scores(models="witness")) == 20
+    assert max(fitted) < min(origins)

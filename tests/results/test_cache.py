@@ -2,8 +2,6 @@ import errno
 import tempfile
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 import harness
@@ -11,7 +9,7 @@ from harness.results.panels import write_panel
 from harness.results.reading import read_results
 from harness.results.store import Store
 from harness.scoring import cells
-from scoring.made_up import Entry, add_run, make_task
+from scoring.made_up import Entry, add_run, forge_scores, make_task
 
 
 @pytest.fixture
@@ -19,11 +17,8 @@ def cache():
     """The cache file of the only cell, with a false MAE of 99 in it."""
     (cell,) = add_run(make_task(), Entry("x", -2, band=3))
     harness.scores()
-    path = Path("results/scores", f"{cell.key}.parquet")
-    table = pq.read_table(path)
-    false = table.set_column(table.column_names.index("mae"), "mae", pa.array([99.0] * 8))
-    pq.write_table(false, path)
-    return path
+    forge_scores(cell.key, mae=99.0)
+    return Path("results/scores", f"{cell.key}.parquet")
 
 
 def mae():

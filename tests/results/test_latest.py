@@ -96,3 +96,11 @@ def test_a_declaration_shows_only_on_its_own_data(tmp_path, suite, note):
     recipe = {"submission": {"trained_on": {"cesnet": "no", "tfb": "yes"}}}
     Store(tmp_path / "results").add_run(suite, [replace(cell, recipe=recipe)])
     assert harness.rank()["note"].item() == note
+
+
+def test_reference_lines_do_not_keep_a_config_whose_entries_are_outdated():
+    floor = Entry("zero", 9, reference=True)
+    add_run(task_of("pq", "old"), Entry("x", 1), floor)
+    add_run(task_of("pq", "new"), Entry("x", 2, revision="upgraded"), floor)
+    board = harness.rank()
+    assert board["standing"].tolist() == ["ranked", "reference"] and not board["partial"].any()

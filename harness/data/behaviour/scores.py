@@ -50,7 +50,7 @@ class Scorer:
 
     @property
     def _cycles(self) -> tuple[int, ...]:
-        return (DAY, WEEK) if self.step_seconds <= DAY else (YEAR,)
+        return (DAY, WEEK) if self.step_seconds <= WEEK // 5 else (YEAR,)
 
     def _seasonal(self, values: Values) -> Values:
         block = -(-FINEST_STL_STEP // self.step_seconds)
