@@ -45,7 +45,9 @@ class Served:
 
     def fit(self, payload: bytes, validation_steps: int) -> None:
         batches = decode_contexts(payload, self._capabilities.multivariate)
-        self._adapter.fit([History(b, b.values.shape[-1] - validation_steps) for b in batches])
+        # A series that begins late may be shorter than the validation part.
+        ends = [max(0, batch.values.shape[-1] - validation_steps) for batch in batches]
+        self._adapter.fit(list(map(History, batches, ends)))
 
     def forecast(self, payload: bytes) -> bytes:
         batches = decode_contexts(payload, self._capabilities.multivariate)
