@@ -43,7 +43,7 @@ class _Design:
 
     def fit(self, series: Values, train_end: int) -> _Fitted | None:
         """`series` is (steps, channels). None says that it has no more samples than lags."""
-        used = series if self.trains_on_validation else series[: train_end]
+        used = series if self.trains_on_validation else series[:train_end]
         channels, span = series.shape[1], self.lags + self.ahead.stop
         samples, count = len(used) - span + 1, self.lags * channels
         if samples <= self.lags:

@@ -49,7 +49,11 @@ def models(page):
 def test_names_stay_text_and_every_control_works(browser):
     benchmarks = {HOSTILE[0]: ["<!--", "=1+1", "constructor"], "a_b&c": ["</script>", "$x"]}
     benchmarks["a_b&c"] += ["more", "than", "seven"]
-    entries = [Entry(HOSTILE[0], -1, band=0.1), Entry(HOSTILE[1], 2), Entry(HOSTILE[2], 3, fails=[0])]
+    entries = [
+        Entry(HOSTILE[0], -1, band=0.1),
+        Entry(HOSTILE[1], 2),
+        Entry(HOSTILE[2], 3, fails=[0]),
+    ]
     entries.append(Entry("seasonal-naive", 5, reference=True))
     for config in ("c", "</script>"):
         add_run(make_task(None, benchmarks, config, suite=HOSTILE[0], synthetic=True), *entries)

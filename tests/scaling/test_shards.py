@@ -55,10 +55,10 @@ def test_a_damaged_shard_is_named_and_never_joined(test_families):
     shard, other = sorted(Path("results/cells").glob("*/forecasts.parquet"))[:2]
     shard.write_bytes(other.read_bytes())
     assert shard.parent.name in harness.verify()["detail"].item()
-    with pytest.raises(harness.HarnessError, match=f"delete {shard.parent} and repeat"):
+    with pytest.raises(harness.HarnessError, match=f"{shard} is damaged.*repeat the run"):
         harness.rank()
-    shutil.rmtree(shard.parent)
     assert harness.run("sharded", floors=False).ok
+    assert list(harness.verify()["result"]) == ["pass"]
 
 
 def test_two_runs_can_write_to_one_folder_at_once(test_families):
