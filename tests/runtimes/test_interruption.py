@@ -52,7 +52,8 @@ def test_after_kill_9_the_orphans_go_and_the_rest_is_finished(runtime, request, 
     assert not containers(runtime, request)
     assert not list((tmp_path / "results/.drafts").iterdir())
     whole = harness.run("naive,unruly,mean", runtime="process", floors=False, out="whole")
-    pd.testing.assert_frame_equal(resumed.scores(), whole.scores(), check_exact=True)
+    scores = (run.scores().drop(columns="not_isolated") for run in (resumed, whole))
+    pd.testing.assert_frame_equal(*scores, check_exact=True)
 
 
 def test_another_run_leaves_a_live_runs_entries_alone(runtime):
