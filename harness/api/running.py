@@ -161,7 +161,7 @@ def _isolated_if_done(cell: Cell, store: Store) -> Cell:
     if cell.isolated or cell.entry.reference:
         return cell
     isolated = replace(cell, isolated=True)
-    return isolated if is_done(isolated, store) else cell
+    return isolated if store.has_forecasts(isolated.key) and is_done(isolated, store) else cell
 
 
 def _replaced_data(task: Task, store: Store) -> list[str]:

@@ -14,6 +14,7 @@ from harness.choices import choose_one, same_name
 from harness.errors import HarnessError
 from netts_protocol.manifest import Model
 
+_SHIPPED_MODELS = paths.MODELS.resolve()
 FLOORS = ("seasonal-naive", "zero", "median")
 CHECKPOINT = "checkpoint"
 NOT_ISOLATED = " (not isolated)"
@@ -122,7 +123,7 @@ class Entry:
 
 def is_built_in(family: Family) -> bool:
     """Whether the harness ships this family, so that it is trusted outside a container."""
-    return family.folder.parent == paths.MODELS.resolve()
+    return family.folder.parent == _SHIPPED_MODELS
 
 
 def with_params(entries: list[Entry], params: Mapping[str, object]) -> list[Entry]:

@@ -84,7 +84,7 @@ class Cell:
         whole = self.obstacle or self.task.definition.channels > 1
         return size if size < len(self.task.panel.names) and not whole else None
 
-    @property
+    @cached_property
     def record(self) -> Planned:
         entry = self.entry
         return Planned(

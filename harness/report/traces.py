@@ -15,6 +15,8 @@ import numpy as np
 from harness.report import charts
 from harness.report.figures import Figure
 from harness.report.tables import one_line
+from harness.results.forecasts import as_scored
+from harness.results.store import Store
 from harness.results.stored_cell import StoredCell
 from harness.results.table import Results
 from harness.scoring.cells import Scorer
@@ -85,7 +87,7 @@ def read_traces(results: Results, series: list[str]) -> dict[str, Traces]:
         traces[config] = _planned(cells, shown, share)
         with ThreadPoolExecutor(CELLS_AT_ONCE) as pool:
             for task in dict.fromkeys(cell.task for cell in cells):
-                add = partial(_add, traces[config], Scorer(results.store, task))
+                add = partial(_add, traces[config], results.store, Scorer(results.store, task))
                 alike = [cell for cell in cells if cell.task is task]
                 list(pool.map(add, alike, (cells[cell] for cell in alike)))
     return traces
@@ -113,25 +115,40 @@ def _planned(cells: dict[StoredCell, dict[str, int]], names: list[str], share: i
     return traces
 
 
-def _add(traces: Traces, scorer: Scorer, cell: StoredCell, members: dict[str, int]) -> None:
+def _add(
+    traces: Traces, store: Store, scorer: Scorer, cell: StoredCell, members: dict[str, int]
+) -> None:
     entry, names = one_line(cell.label), cell.task.panel.names
     if cell.outcome.windows.get("failed"):
         traces.failed.add(entry)
     errors, drawn = traces.errors.setdefault(entry, {}), np.array(traces.windows)
-    for rows, pair in scorer.comparisons(cell, with_quantiles=bool(traces.truth)):
+    for rows, pair in scorer.comparisons(cell):
         scale = pair.truth.scales[0]
         kept = pair.truth.scored & (scale > 0)[..., None]
         scaled = pair.absolute_error * ratio(np.ones(scale.shape), scale)[..., None]
         by_step = mean_where(scaled, kept, axis=1)
-        lines = [pair.point]
-        if pair.given is not None:
-            lines += [pair.given[:, :, 0], pair.given[:, :, -1]]
         for row, name in enumerate(names[rows]):
             if name in members:
                 errors[name] = by_step[row]
             if name in members and name in traces.truth:
                 steps = len(traces.truth[name])
-                traces.lines[name][entry] = [line[row, drawn].ravel()[:steps] for line in lines]
+                traces.lines[name][entry] = [pair.point[row, drawn].ravel()[:steps]]
+    shown = {name: row for name, row in members.items() if name in traces.truth}
+    if shown and cell.outcome.quantile_levels:
+        bands = _bands(store, cell, traces.windows, list(shown.values()))
+        for name, edges in zip(shown, bands, strict=True):
+            traces.lines[name][entry] += list(edges[:, : len(traces.truth[name])])
+
+
+def _bands(store: Store, cell: StoredCell, windows: list[int], rows: list[int]) -> Values:
+    """(series, edge, step): the outermost quantiles over these windows. No earlier one is read."""
+    stored, wanted = store.forecasts_by_origin(cell.key, cell.task, True, windows[0]), set(windows)
+    edges = [
+        answers.quantiles[np.ix_(rows, [0, -1])]
+        for window, answers in enumerate(stored, windows[0])
+        if window in wanted
+    ]
+    return as_scored(np.concatenate(edges, axis=2), cell.task)
 
 
 def step_figures(traces: dict[str, Traces], order: list[str]) -> Iterator[Figure]:

@@ -16,16 +16,21 @@ _BATCH_BYTES = 1 << 20
 Arrays = dict[str, NDArray[Any]]
 
 
-def read_batches(path: Path, names: list[str]) -> Iterator[Arrays]:
-    """The columns, a few rows at a time."""
+def read_batches(path: Path, names: list[str], first_row: int = 0) -> Iterator[Arrays]:
+    """The columns from a row on, a few rows at a time."""
     file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
     if not file.metadata.num_rows:
         raise ValueError("it has no rows")
     # Not from a column's own metadata: if that is damaged, pyarrow aborts the process.
     group = file.metadata.row_group(0)
     size = max(1, _BATCH_BYTES * group.num_rows // max(1, group.total_byte_size))
-    for batch in file.iter_batches(size, columns=names, use_threads=False):
-        yield {name: columns.from_nested(batch[name]) for name in names}
+    groups, skipped = list(range(file.num_row_groups)), first_row
+    while groups and skipped >= file.metadata.row_group(groups[0]).num_rows:
+        skipped -= file.metadata.row_group(groups.pop(0)).num_rows
+    for batch in file.iter_batches(size, groups, names, use_threads=False):
+        if skipped < len(batch):
+            yield {name: columns.from_nested(batch[name])[skipped:] for name in names}
+        skipped = max(0, skipped - len(batch))
 
 
 def read_arrays(path: Path, names: list[str]) -> Arrays:

@@ -141,11 +141,13 @@ def read_by_series(
             yield answers.of_series(slice(block.start - held.start, block.stop - held.start))
 
 
-def read_by_origin(path: Path, series: int, with_quantiles: bool = True) -> Iterator[Answers]:
+def read_by_origin(
+    path: Path, series: int, with_quantiles: bool = True, first_window: int = 0
+) -> Iterator[Answers]:
     """The answers as they were appended."""
     waiting: list[Arrays] = []
     count = 0
-    for batch in read_batches(path, _columns(with_quantiles)):
+    for batch in read_batches(path, _columns(with_quantiles), first_window * series):
         waiting.append(batch)
         count += len(batch["status"])
         if count < series:

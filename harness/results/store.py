@@ -59,7 +59,8 @@ class Store:
         self._panels: dict[str, Panel] = {}
         self._tasks: dict[str, Task] = {}
         self._added_truths: set[str] = set()
-        self._checked_forecasts: set[tuple[str, str | None]] = set()
+        # The cells whose forecasts have been checked. One that is done never changes.
+        self._sound: dict[str, Outcome] = {}
 
     @classmethod
     def open(cls, root: Path, lazy: bool = False) -> "Store":
@@ -178,9 +179,14 @@ class Store:
 
     def cell_folder(self, key: str) -> Path:
         done, stopped = self._cell_folders(key)
-        return stopped if stopped.exists() and not done.exists() else done
+        return done if done.exists() or not stopped.exists() else stopped
+
+    def has_forecasts(self, key: str) -> bool:
+        return key in self._sound or self.root.joinpath("cells", key, FORECASTS).exists()
 
     def outcome(self, key: str) -> Outcome | None:
+        if key in self._sound:
+            return self._sound[key]
         path = self.cell_folder(key) / _OUTCOME
         with intact(path, _RUN_AGAIN):
             return Outcome(**read_record(path)) if path.exists() else None
@@ -189,7 +195,7 @@ class Store:
         """The outcome of a cell that need not run again."""
         outcome = self.outcome(key)
         if outcome and outcome.status == "done":
-            return outcome if (self.cell_folder(key) / FORECASTS).exists() else None
+            return outcome if self.has_forecasts(key) else None
         return outcome if outcome and outcome.status == "skipped" else None
 
     def is_damaged(self, key: str) -> bool:
@@ -197,12 +203,13 @@ class Store:
         try:
             outcome = self.outcome(key)
             if outcome and outcome.status == "done":
-                self.check_forecasts(key)
+                self._check(key, outcome)
         except HarnessError:
             return True
         return False
 
     def discard(self, key: str) -> None:
+        self._sound.pop(key, None)
         for folder in self._cell_folders(key):
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -218,10 +225,12 @@ class Store:
         with self._forecasts_file(key) as path:
             yield from read_by_series(path, task, with_quantiles, blocks)
 
-    def forecasts_by_origin(self, key: str, task: Task) -> Iterator[Answers]:
-        """The point forecasts at each stored origin."""
+    def forecasts_by_origin(
+        self, key: str, task: Task, with_quantiles: bool = False, first_window: int = 0
+    ) -> Iterator[Answers]:
+        """The answers at each stored origin from this one on."""
         with self._forecasts_file(key) as path:
-            yield from read_by_origin(path, len(task.panel.names), with_quantiles=False)
+            yield from read_by_origin(path, len(task.panel.names), with_quantiles, first_window)
 
     @contextmanager
     def _forecasts_file(self, key: str) -> Iterator[Path]:
@@ -232,12 +241,15 @@ class Store:
 
     def check_forecasts(self, key: str) -> None:
         """Raise unless a cell's forecasts have the hash that was recorded with them."""
-        path, outcome = self.cell_folder(key) / FORECASTS, self.outcome(key)
-        recorded = outcome.forecasts_sha256 if outcome else None
-        if (key, recorded) not in self._checked_forecasts:
-            with intact(path, _RUN_AGAIN):
-                check_hash(file_digest(path), recorded)
-            self._checked_forecasts.add((key, recorded))
+        self._check(key, self.outcome(key))
+
+    def _check(self, key: str, outcome: Outcome | None) -> None:
+        if key not in self._sound:
+            with intact(path := self.root.joinpath("cells", key, FORECASTS), _RUN_AGAIN):
+                if outcome is None:
+                    raise ValueError("its record is missing")
+                check_hash(file_digest(path), outcome.forecasts_sha256)
+            self._sound[key] = outcome
 
     def file_stamps(self, key: str, task: Task) -> list[tuple[int, int]]:
         """The sizes and times of change of the files that a cell's scores follow from."""
@@ -295,7 +307,7 @@ class Store:
 
     def _cell_folders(self, key: str) -> tuple[Path, Path]:
         """For a cell that is done, and for one that is not."""
-        return self.root / "cells" / key, self.root / "stopped" / key
+        return self.root.joinpath("cells", key), self.root.joinpath("stopped", key)
 
     def _probe_path(self, cell: Planned) -> Path:
         return self.root / "probes" / f"{digest(cell.entry, cell.entry_digest)}.json"

@@ -96,11 +96,9 @@ class Scorer:
             if key not in fresh or not np.allclose(values, fresh[key], 1e-9, 0, equal_nan=True)
         ]
 
-    def comparisons(
-        self, cell: StoredCell, with_quantiles: bool = False
-    ) -> Iterator[tuple[slice, Comparison]]:
-        """The forecasts beside the truth, a few rows of the panel at a time."""
-        for rows, answers in self._answers(cell, with_quantiles):
+    def comparisons(self, cell: StoredCell) -> Iterator[tuple[slice, Comparison]]:
+        """The point forecasts beside the truth, a few rows of the panel at a time."""
+        for rows, answers in self._answers(cell, with_quantiles=False):
             yield rows, self._comparison(cell, answers, self._block_truth(rows))
 
     def _dataset_scores(

@@ -63,3 +63,8 @@ def test_blocks_of_series_are_those_of_the_whole_cell(tmp_path, monkeypatch, mem
             assert np.array_equal(getattr(part, name), getattr(whole, name)[rows])
     by_origin = [answers.point for answers in store.forecasts_by_origin(cell.key, task)]
     assert np.array_equal(np.stack(by_origin, axis=1), whole.point)
+    for first in range(whole.point.shape[1]):
+        later = [
+            answers.quantiles for answers in store.forecasts_by_origin(cell.key, task, True, first)
+        ]
+        assert np.array_equal(np.stack(later, axis=1), whole.quantiles[:, first:])
