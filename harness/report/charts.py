@@ -114,7 +114,10 @@ def heat_map(rows: Rows, number: str, worst: float, best: float, diverging: bool
     domain = [worst, (worst + best) / 2, best] if diverging else [worst, best]
     scale = {"domain": domain, "range": shades, "clamp": True, "interpolate": "rgb"}
     columns = len({row["column"] for row in rows})
-    axis = {"orient": "top", "labelAngle": 0 if columns <= 5 else -35}
+    axis: Spec = {"orient": "top", "labelAngle": 0 if columns <= 5 else -35}
+    if columns <= 5 and any(" (" in row["column"] for row in rows):
+        # A group's number of series goes under its name, or the labels would run together.
+        axis |= {"labelExpr": r"split(replace(datum.label, ' (', '\n('), '\n')", "labelPadding": 20}
     return _chart(
         rows,
         _height(rows, 27),
